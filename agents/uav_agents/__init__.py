@@ -1,0 +1,1 @@
+"""Methods, model back ends and the runner."""

@@ -1,0 +1,35 @@
+"""The `uav-eval` command. Each module here adds its commands, and imports what they need only when they run."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from uav_schemas.errors import InputError
+
+BAD_INPUT = 2
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="uav-eval",
+        help="UAV-NL2STL: from a drone mission in plain language to a verified flight.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(lambda: None)
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            import_module(f"{__name__}.{module.name}").register(app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0 for success, 1 for a negative verdict, and 2, after one line on the cause, for bad input."""
+    try:
+        build_app()(args=arguments)
+    except InputError as error:
+        print("error:", *str(error).split(), file=sys.stderr)
+        sys.exit(BAD_INPUT)

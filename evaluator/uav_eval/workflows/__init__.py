@@ -1,0 +1,1 @@
+"""Jobs that span packages. Only these and the command line may import everything."""

@@ -1,0 +1,1 @@
+"""Seeds in, frozen splits and manifests out."""

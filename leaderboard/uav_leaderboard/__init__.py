@@ -1,0 +1,1 @@
+"""Scores in; statistics, tables, figures and site out."""

@@ -1,0 +1,82 @@
+"""What the verifier says about a flight. Infinite margins are null."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from uav_schemas.base import Record
+
+Unit = Literal["m", "s", "m/s"]
+
+
+class Status(StrEnum):
+    PASSED = "PASSED"
+    FAILED = "FAILED"
+
+
+class Stage(StrEnum):
+    """The check that failed. The verifier uses the last four; methods log the others in their rounds."""
+
+    SYNTAX = "SYNTAX"
+    TYPE_CHECK = "TYPE_CHECK"
+    GROUNDING = "GROUNDING"
+    FAITHFULNESS = "FAITHFULNESS"
+    SATISFIABILITY = "SATISFIABILITY"
+    PLANNING = "PLANNING"
+    TRAJECTORY = "TRAJECTORY"
+    STANDING_RULES = "STANDING_RULES"
+    LTL_CHECK = "LTL_CHECK"
+    STL_ROBUSTNESS = "STL_ROBUSTNESS"
+
+
+class Rule(StrEnum):
+    """The standing rules."""
+
+    SPEED = "speed"
+    CLIMB = "climb"
+    AIRSPACE = "airspace"
+    GROUND = "ground"
+    CEILING = "ceiling"
+    CLEARANCE = "clearance"
+    NO_FLY_ZONE = "no_fly_zone"
+    ENDURANCE = "endurance"
+
+
+class ClauseMargin(Record):
+    clause: str
+    rule: Rule | None = Field(None, description="The standing rule, or null for a clause of the mission")
+    passed: bool
+    margin: float | None
+    unit: Unit | None
+    slack_s: float | None = Field(None, description="For a goal with a deadline: the seconds to spare")
+
+
+class TracePoint(Record):
+    t: float
+    x: float
+    y: float
+    z: float
+    values: dict[str, float | None] = Field(default_factory=dict, description="The violated clause's signals")
+
+
+class Diagnostic(Record):
+    schema_version: Literal[1] = 1
+    status: Status
+    stage: Stage | None = None
+    violated_clause: str | None = None
+    counterexample_trace: tuple[TracePoint, ...] = ()
+    robustness: float | None = Field(
+        None, description="Of a pass: margin_m. Of a failure: the violated clause's margin, in its own unit"
+    )
+    repair_hint: str | None = None
+    margin_m: float | None = Field(None, description="The least margin among the clauses in metres")
+    margin_s: float | None = Field(None, description="The least time to spare")
+    margin_mps: float | None = Field(None, description="The least margin among the clauses on speed and climb")
+    min_clearance_m: float | None = None
+    ltl_passed: bool | None = Field(None, description="Null when no LTL formula was checked")
+    clauses: tuple[ClauseMargin, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.status is Status.PASSED

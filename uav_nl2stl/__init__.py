@@ -1,0 +1,1 @@
+"""The UAV-NL2STL benchmark."""
