@@ -1,0 +1,123 @@
+"""Loading the benchmark, or a folder that `uav-eval generate` wrote in the same layout."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, Field
+
+from uav_schemas import AgentInput, InitialState, InputError, ManifestRow, Task, WorldMap
+from uav_schemas.base import Record
+from uav_schemas.files import PathLike, parse_json, read_json_lines, read_record, read_text, validate
+
+__all__ = [
+    "DatasetInfo",
+    "content_hash",
+    "data_folder",
+    "dataset_info",
+    "instruction_id",
+    "load_dataset",
+    "load_inputs",
+    "load_manifest",
+    "load_maps",
+    "map_hash",
+    "public_input",
+]
+
+INFO_FILE, TASKS_FILE, MAPS_FILE, MANIFEST_FILE = "dataset.json", "tasks.jsonl", "maps.jsonl", "manifest.jsonl"
+Row = TypeVar("Row", bound=BaseModel)
+
+
+class DatasetInfo(Record):
+    """`dataset.json`: which data a folder holds."""
+
+    schema_version: Literal[1] = 1
+    version: str
+    hash: str = Field(description="SHA-256 of the tasks and maps of every split")
+    seed: int
+    splits: dict[str, int] = Field(description="The number of tasks in each split")
+    shard: tuple[int, int] = Field((1, 1), description="This folder is part i of n")
+    canary: str | None = None
+
+
+class MapRow(Record):
+    map_id: str
+    map: str = Field(description="A map as JSON text")
+
+
+def data_folder(data: PathLike | None = None) -> Path:
+    """The folder `data`, or the one that ships in the package."""
+    return Path(__file__).parent / "data" if data is None else Path(data)
+
+
+def dataset_info(data: PathLike | None = None) -> DatasetInfo:
+    path = data_folder(data) / INFO_FILE
+    if not path.is_file():
+        raise InputError(f"{path.parent}: no {INFO_FILE} here; give a folder that `uav-eval generate` wrote")
+    return read_record(DatasetInfo, path)
+
+
+def load_dataset(split: str, data: PathLike | None = None) -> list[Task]:
+    """The tasks of a split, with their gold."""
+    return _rows(Task, TASKS_FILE, split, data)
+
+
+def load_manifest(split: str, data: PathLike | None = None) -> list[ManifestRow]:
+    """Where each task came from, and the certificate of each UNSAT one."""
+    return _rows(ManifestRow, MANIFEST_FILE, split, data)
+
+
+def load_maps(split: str, data: PathLike | None = None) -> dict[str, WorldMap]:
+    """The maps of a split, by `map_id`."""
+    maps = {}
+    for row in _rows(MapRow, MAPS_FILE, split, data):
+        source = f"map {row.map_id} of {split}"
+        maps[row.map_id] = validate(WorldMap, parse_json(row.map, source), source)
+    return maps
+
+
+def load_inputs(split: str, data: PathLike | None = None) -> list[AgentInput]:
+    """What an agent may see of each task."""
+    maps = load_maps(split, data)
+    tasks = load_dataset(split, data)
+    for task in tasks:
+        if task.map_id not in maps:
+            raise InputError(f"{task.instruction_id}: its map {task.map_id} is not in {split}/{MAPS_FILE}")
+    return [public_input(task, maps[task.map_id]) for task in tasks]
+
+
+def public_input(task: Task, world_map: WorldMap) -> AgentInput:
+    return AgentInput(
+        instruction_id=task.instruction_id,
+        natural_language_instruction=task.natural_language_instruction,
+        initial_state=task.initial_state,
+        map=world_map,
+    )
+
+
+def map_hash(world_map: WorldMap) -> str:
+    """SHA-256 of all that a map holds but its id."""
+    return _digest(world_map.model_dump(mode="json", exclude={"map_id"}, exclude_none=True))
+
+
+def instruction_id(split: str, instruction: str, start: InitialState, hash_of_map: str) -> str:
+    """A task's id. It ends in a hash of the public input, so answers to other data cannot be scored by mistake."""
+    return f"{split}-{_digest([instruction, start.model_dump(mode='json'), hash_of_map])[:12]}"
+
+
+def content_hash(splits: list[str], data: PathLike | None = None) -> str:
+    """The hash that `dataset.json` records. Line endings do not change it."""
+    folder = data_folder(data)
+    return _digest({split: [read_text(folder / split / name) for name in (TASKS_FILE, MAPS_FILE)] for split in splits})
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _rows(model: type[Row], name: str, split: str, data: PathLike | None) -> list[Row]:
+    splits = dataset_info(data).splits
+    if split not in splits:
+        raise InputError(f"no split named {split!r}; choose from {', '.join(splits)}")
+    return [validate(model, value, place) for place, value in read_json_lines(data_folder(data) / split / name)]
