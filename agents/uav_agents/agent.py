@@ -1,0 +1,44 @@
+"""What an agent is, what it is built from, and what it says about itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from pydantic import Field
+
+from uav_agents.budget import Budget
+from uav_agents.chat import ChatModel
+from uav_agents.examples import Example
+from uav_schemas import AgentInput, InputError, Prediction
+from uav_schemas.base import Record
+
+
+class Agent(Protocol):
+    """Any object with `solve`. It may also have a `card`, an AgentCard."""
+
+    def solve(self, task: AgentInput, /) -> Prediction: ...
+
+
+class AgentCard(Record):
+    """Provenance, for the run record and `submission.json`. The runner fills in a served model's name and revision."""
+
+    model: str | None = None
+    revision: str | None = Field(None, description="A commit, or a hash of the weights; a run resumes on the same one")
+    training_regime: str | None = Field(None, description="none, mined, zero-shot, few-shot or fine-tuned")
+    prompt_hashes: dict[str, str] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that a factory `build(name, settings)` is given."""
+
+    model: ChatModel | None = None
+    budget: Budget = field(default_factory=Budget)
+    examples: Sequence[Example] = ()
+    """The whole train split."""
+    seed: int = 0
+
+    def require_model(self, name: str) -> ChatModel:
+        if self.model is None:
+            raise InputError(f"{name} needs a chat model: give --model NAME and --base-url URL")
+        return self.model
