@@ -1,0 +1,5 @@
+"""From a formula to a flight."""
+
+from uav_nl2stl.planning.result import PlanResult, PlanStatus
+
+__all__ = ["PlanResult", "PlanStatus"]
