@@ -1,0 +1,1 @@
+"""Figures for the paper, as PDF and PNG."""
