@@ -70,7 +70,7 @@ class TaskScore(Record):
     flyable: bool | None = None
 
     repair_rounds: int | None = Field(None, description="The rounds logged after the first")
-    repaired: bool | None = Field(None, description="Of a task whose first round the method itself failed: success")
+    repaired: bool | None = Field(None, description="Of a failed first round that the method noticed: success")
     fail_to_pass: bool | None = Field(None, description="Of a task whose first round fails the gold: success")
     by_fallback: bool | None = Field(None, description="Of a success: it took a symbolic round to get there")
     runtime_s: float | None = None
@@ -150,6 +150,7 @@ class Result(Record):
 
     schema_version: Literal[1] = 1
     method: str
+    name: str | None = Field(None, description="The name to show, if one was given; else the method")
     model: str | None = None
     training_regime: str | None = None
     attempt: PositiveInt = Field(1, description="How many times this method has been scored on this locked split")
@@ -166,3 +167,7 @@ class Result(Record):
     notes: tuple[str, ...] = Field((), description="Missing tasks, ignored fields, and why a metric is null")
     monitor: str = "native"
     versions: dict[str, str] = Field(default_factory=dict, description="Of the software that did the scoring")
+
+    @property
+    def title(self) -> str:
+        return self.name or self.method
