@@ -19,10 +19,12 @@ _VERA = (
     "vera-no-unsat",
     "vera-no-final-check",
 )
+_CONTROLS = ("refuse", "hover", "straight", "tour")
 
 BUILT_IN: dict[str, str] = {
     **{name: f"uav_agents.baselines.{name.replace('-', '_')}:build" for name in _BASELINES},
     **dict.fromkeys(_VERA, "uav_agents.vera.agent:build"),
+    **dict.fromkeys(_CONTROLS, "uav_agents.registry:_build_control"),
 }
 """Each name's factory, which is called as `factory(name, settings)`."""
 
@@ -37,6 +39,10 @@ def build_agent(name: str, settings: Settings) -> Agent:
     if not callable(getattr(agent, "solve", None)):
         raise InputError(f"{name} has no method solve(input)")
     return cast(Agent, agent)
+
+
+def _build_control(name: str, settings: Settings) -> Agent:
+    return build_agent(f"uav_agents.controls:{name.capitalize()}", settings)
 
 
 def _import_factory(name: str) -> Any:

@@ -72,10 +72,9 @@ class ServerModel:
         path = self.cache / key[:2] / f"{key}.json"
         try:
             reply = read_record(Reply, path)
-            self.replayed_s += reply.seconds
         except InputError:
-            reply = self._ask(request)
-            write_atomically(path, reply.model_dump_json())
+            return _kept(self._ask(request), path)
+        self.replayed_s += reply.seconds
         return reply
 
     def check(self) -> None:
@@ -169,6 +168,14 @@ class ServerModel:
 
     def _broken(self, cause: str) -> ServerError:
         return ServerError(f"the model server at {self.spec.base_url} cannot be used: {cause}")
+
+
+def _kept(reply: Reply, path: Path) -> Reply:
+    try:
+        write_atomically(path, reply.model_dump_json())
+    except InputError as error:
+        raise ServerError(f"the reply cache cannot be used: {error}") from None
+    return reply
 
 
 def _cause(error: Exception) -> str:

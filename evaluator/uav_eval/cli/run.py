@@ -1,0 +1,68 @@
+"""`uav-eval run`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from uav_schemas.errors import InputError
+
+INTERRUPTED = 130
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(run)
+
+
+def run(
+    agent: Annotated[str, typer.Argument(help="A built-in name (vera, template, react, ...) or module:Class.")],
+    out: Annotated[Path, typer.Option(help="The folder for predictions.jsonl. The same command resumes there.")],
+    split: Annotated[str | None, typer.Option(help="train, dev, test or stress.")] = None,
+    inputs: Annotated[Path | None, typer.Option(help="A JSON Lines file of inputs, in place of a split.")] = None,
+    data: Annotated[Path | None, typer.Option(help="A folder from `generate`, in place of the benchmark.")] = None,
+    model: Annotated[str | None, typer.Option(help="The model's name on the server.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="The server, such as http://127.0.0.1:8000/v1.")] = None,
+    revision: Annotated[str | None, typer.Option(help="The commit or hash of the model, for the record.")] = None,
+    thinking: Annotated[bool, typer.Option("--thinking", help="Let the model think before it answers.")] = False,
+    limit: Annotated[int | None, typer.Option(help="Only a stratified sample of this many tasks.")] = None,
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Only part I of N, counted from 1.")] = None,
+    merge: Annotated[list[Path] | None, typer.Option(help="Take over a shard's folder. Repeatable.")] = None,
+    workers: Annotated[int, typer.Option(help="Tasks at a time.")] = 1,
+    budget: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Change a budget. Repeatable.")] = None,
+    seed: Annotated[int, typer.Option(help="For sampling and the choice of examples.")] = 0,
+    cache: Annotated[Path | None, typer.Option(help="For the model's replies; by default OUT/cache.")] = None,
+) -> None:
+    """Run an agent on a split or a file of inputs."""
+    from uav_agents.runner import RunSettings
+    from uav_eval.workflows.run import finish_run, prepare_run
+    from uav_schemas.files import validate
+
+    spec = None
+    if model or base_url or revision or thinking:
+        if not (model and base_url):
+            raise InputError("a served model needs both --model and --base-url; there is no default server")
+        spec = {"name": model, "base_url": base_url, "revision": revision, "thinking": thinking}
+    changes = dict(change.partition("=")[::2] for change in budget or ())
+    settings = validate(RunSettings, {"agent": agent, "model": spec, "budget": changes, "seed": seed}, "run")
+    if ":" in agent:
+        sys.path.append(str(Path.cwd()))
+    prepared = prepare_run(settings, out, split=split, inputs=inputs, data=data, limit=limit, shard=_shard(shard))
+    for folder in merge or ():
+        prepared.merge(folder)
+    try:
+        summary = finish_run(prepared, workers=workers, cache=cache)
+    except KeyboardInterrupt:
+        print(f"Stopped. The answers so far are in {out}; the same command resumes.", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    print(summary)
+
+
+def _shard(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    try:
+        part, parts = map(int, text.split("/"))
+    except ValueError:
+        raise InputError(f"--shard {text}: expected I/N, such as 1/4") from None
+    return part, parts
