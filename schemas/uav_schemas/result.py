@@ -81,6 +81,42 @@ class TaskScore(Record):
 
     diagnostic: Diagnostic | None = Field(None, description="The final trajectory against the gold")
 
+    def value(self, metric: str) -> float | None:
+        """This task's term in a metric. A metric is the mean of its terms or, for those in MINIMA, the least."""
+        if metric == "net_success":
+            return self.success - bool(self.false_safe)
+        if metric == "false_executable_rate":
+            return None if self.label is Label.SAT else self.decision is Decision.SAT
+        if metric in _DETECTION:
+            label, measure = _DETECTION[metric]
+            said, true = self.decision == label.value, self.label is label
+            if measure == "accuracy":
+                return said == true and self.decision not in (None, Decision.ERROR, Decision.TIMEOUT)
+            return (true if said else None) if measure == "precision" else (said if true else None)
+        term: float | None = getattr(self, _FIELDS.get(metric, metric))
+        return term
+
+
+MINIMA = ("worst_robustness_m", "min_clearance_m")
+_DETECTION = {
+    f"{prefix}_{measure}": (label, measure)
+    for prefix, label in (("unsat", Label.UNSAT), ("clarification", Label.NEED_CLARIFICATION))
+    for measure in ("accuracy", "precision", "recall")
+}
+_FIELDS = {
+    "fsr": "false_safe",
+    "svr": "safety_violation",
+    "task_success": "success",
+    "syntax_validity": "syntax_valid",
+    "mean_robustness_m": "robustness_m",
+    "worst_robustness_m": "robustness_m",
+    "mean_min_clearance_m": "min_clearance_m",
+    "mean_margin_s": "margin_s",
+    "mean_margin_mps": "margin_mps",
+    "repair_success": "repaired",
+    "fallback_contribution": "by_fallback",
+}
+
 
 class Metrics(Record):
     """A rate or a mean with no denominator is null."""

@@ -1,0 +1,94 @@
+"""A task with its gold, and an answer to it. Success rests on the gold and the standing rules alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from uav_eval.constraints import Constraints
+from uav_eval.reading import Reading, read
+from uav_nl2stl.logic import Formula, parse
+from uav_nl2stl.verifier import Monitor, verify
+from uav_nl2stl.world import TrajectoryLimitError, World
+from uav_schemas import Decision, Diagnostic, InputError, Label, Prediction, Round, Specification, Stage, Status, Task
+
+_GAVE_UP = (Stage.SATISFIABILITY, Stage.PLANNING)
+
+
+@dataclass(frozen=True)
+class Case:
+    task: Task
+    world: World
+    monitor: Monitor
+
+    @cached_property
+    def formulas(self) -> dict[str, Formula]:
+        """The gold formulas; a task that needs clarification has none."""
+        task = self.task
+        texts = {"ltl": task.gold_ltl, "stl": task.gold_stl}
+        if task.satisfiability_label is not Label.NEED_CLARIFICATION and not all(texts.values()):
+            raise InputError(f"the data is damaged: {task.instruction_id} lacks a gold formula")
+        return {name: parse(text) for name, text in texts.items() if text}
+
+    @cached_property
+    def gold(self) -> Reading:
+        """The gold TaskIR."""
+        gold = read(Specification(task_ir=self.task.gold_task_ir), self.world, self.task.initial_state)
+        if not gold.sound:
+            problem = gold.syntax_problem or gold.entity_problem
+            raise InputError(f"the data is damaged: {self.task.instruction_id}, gold {problem}")
+        return gold
+
+    @property
+    def constraints(self) -> Constraints:
+        return self.gold.constraints or {}
+
+    def verify(self, trajectory: object, formulas: Mapping[str, Formula]) -> Diagnostic:
+        stl, ltl, start = formulas.get("stl"), formulas.get("ltl"), self.task.initial_state
+        try:
+            return verify(trajectory, self.world, stl, ltl=ltl, start=start, monitor=self.monitor)
+        except TrajectoryLimitError as error:  # one absurd answer must not keep the rest from being scored
+            return Diagnostic(status=Status.FAILED, stage=Stage.TRAJECTORY, repair_hint=str(error))
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A prediction, or one of its rounds taken as if the method had stopped there."""
+
+    case: Case
+    decision: Decision | None
+    trajectory: object
+    reading: Reading
+    logged_stage: Stage | None = None
+
+    @classmethod
+    def final(cls, case: Case, prediction: Prediction | None) -> "Answer":
+        if prediction is None:
+            return cls(case, None, None, Reading(frozenset()))
+        log = prediction.rounds[-1].diagnostic if prediction.rounds else None
+        reading = read(prediction, case.world, case.task.initial_state)
+        return cls(case, prediction.decision, prediction.trajectory, reading, log.stage if log else None)
+
+    @classmethod
+    def of_round(cls, case: Case, attempt: Round) -> "Answer":
+        reading = read(attempt.specification or Specification(), case.world, case.task.initial_state)
+        stage = attempt.diagnostic.stage if attempt.diagnostic else None
+        if attempt.trajectory is not None:
+            decision = Decision.SAT
+        elif reading.asks:
+            decision = Decision.NEED_CLARIFICATION
+        else:
+            decision = Decision.UNSAT if stage in _GAVE_UP else Decision.ERROR
+        return cls(case, decision, attempt.trajectory, reading, stage)
+
+    @cached_property
+    def diagnostic(self) -> Diagnostic | None:
+        """The flight against the gold. A trajectory beside a refusal is not offered for flight, and is not judged."""
+        if self.decision is not Decision.SAT or self.trajectory is None:
+            return None
+        return self.case.verify(self.trajectory, self.case.formulas)
+
+    @property
+    def success(self) -> bool:
+        if self.decision is not Decision(self.case.task.satisfiability_label):
+            return False
+        return self.decision is not Decision.SAT or (self.diagnostic is not None and self.diagnostic.passed)

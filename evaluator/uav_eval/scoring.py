@@ -1,0 +1,121 @@
+"""The score of one task."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from uav_eval.answer import Answer, Case
+from uav_eval.failures import classify
+from uav_eval.reading import fields_given
+from uav_eval.specification_scores import score_specification
+from uav_nl2stl.flyability import is_flyable
+from uav_nl2stl.logic.spot_bridge import spot_available
+from uav_nl2stl.world import as_trajectory
+from uav_nl2stl.world.trajectory import length_m
+from uav_schemas import Decision, Label, Prediction, Usage
+from uav_schemas.result import TaskScore
+
+FALLBACK_SOURCE = "symbolic"
+MAX_JUDGED_ROUNDS = 1_000
+MAX_REASON_CHARS = 500
+_LEAST_COST_S = 0.1  # the gap's divisor, for a task that is done where it starts
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a submission shows of its work, and whether Spot is there to judge it."""
+
+    fields: frozenset[str]
+    rounds: bool
+    spot: bool
+
+    @classmethod
+    def of(cls, predictions: Collection[Prediction]) -> "Scope":
+        fields = frozenset().union(*map(fields_given, predictions))
+        return cls(fields, any(prediction.rounds for prediction in predictions), bool(fields) and spot_available())
+
+
+def score_task(
+    case: Case, prediction: Prediction | None, scope: Scope, ignored: tuple[str, ...] = ()
+) -> tuple[TaskScore, bool]:
+    """The score, and whether a formula was too large for semantic match."""
+    task, answer = case.task, Answer.final(case, prediction)
+    log = (prediction and prediction.rounds) or ()
+    # A lone round is the final answer itself, and after a first round that succeeds the rest explain nothing.
+    rounds = [Answer.of_round(case, log[0])] if len(log) > 1 else []
+    if rounds and not (answer.success and rounds[0].success):
+        rounds += [Answer.of_round(case, attempt) for attempt in log[1:MAX_JUDGED_ROUNDS]]
+    cause = classify(answer, rounds)
+    first_cause = classify(rounds[0]) if rounds else cause
+    specification = score_specification(case, answer.reading, scope.fields, scope.spot)
+    usage = (prediction and prediction.usage) or Usage()
+
+    figures = {**vars(specification), **_flight_figures(answer)}
+    if scope.rounds:
+        noticed = len(log) > 1 or any(attempt.diagnostic and not attempt.diagnostic.passed for attempt in log)
+        figures |= {
+            "repair_rounds": max(len(log) - 1, 0),
+            "repaired": answer.success if first_cause and noticed else None,
+            "fail_to_pass": answer.success if first_cause else None,
+            "by_fallback": _by_fallback(rounds, [attempt.source for attempt in log]) if answer.success else None,
+            "runtime_overhead_s": _overhead("seconds", usage, [attempt.usage for attempt in log]),
+            "token_overhead": _overhead("tokens", usage, [attempt.usage for attempt in log]),
+        }
+    score = TaskScore(
+        instruction_id=task.instruction_id,
+        map_id=task.map_id,
+        task_type=task.task_type,
+        tags=task.tags,
+        label=task.satisfiability_label,
+        decision=answer.decision,
+        success=answer.success,
+        ess=answer.success if task.satisfiability_label is Label.SAT else None,
+        false_safe=not answer.success if answer.decision is Decision.SAT else None,
+        safety_violation=not answer.diagnostic.passed if answer.diagnostic else None,
+        failure=cause.failure if cause else None,
+        first_failure=first_cause.failure if first_cause else None,
+        reason=_printable(cause.reason) if cause else None,
+        runtime_s=usage.seconds,
+        tokens=usage.tokens,
+        ignored=ignored,
+        diagnostic=answer.diagnostic,
+        **figures,
+    )
+    return score, specification.too_large
+
+
+def _flight_figures(answer: Answer) -> dict[str, float | None]:
+    task, diagnostic = answer.case.task, answer.diagnostic
+    if diagnostic is None or task.satisfiability_label is not Label.SAT:
+        return {}
+    figures = {"robustness_m": diagnostic.margin_m, "min_clearance_m": diagnostic.min_clearance_m}
+    if not answer.success:  # a flight that skips its goals would look short and quick
+        return figures
+    points = as_trajectory(answer.trajectory)
+    time_s, best_s = float(points[-1, 0]), task.oracle_cost
+    return figures | {
+        "margin_s": diagnostic.margin_s,
+        "margin_mps": diagnostic.margin_mps,
+        "optimality_gap": None if best_s is None else (time_s - best_s) / max(best_s, _LEAST_COST_S),
+        "path_length_m": length_m(points),
+        "flight_time_s": time_s,
+        "flyable": is_flyable(points, answer.case.world.rules),
+    }
+
+
+def _by_fallback(rounds: Sequence[Answer], sources: Sequence[str]) -> bool:
+    """Whether the first round to succeed, or else the last round, is a symbolic one that followed a failure."""
+    decisive = next((index for index, attempt in enumerate(rounds) if attempt.success), len(sources) - 1)
+    return decisive > 0 and sources[decisive] == FALLBACK_SOURCE
+
+
+def _overhead(kind: Literal["seconds", "tokens"], total: Usage, by_round: Sequence[Usage | None]) -> float | None:
+    spent: list[float | None] = [getattr(usage, kind, None) for usage in by_round]
+    if any(amount is not None for amount in spent):
+        return sum(amount or 0 for amount in spent[1:])
+    return 0 if len(by_round) < 2 and getattr(total, kind) is not None else None
+
+
+def _printable(reason: str) -> str:
+    """A reason may quote the method's own text."""
+    return "".join(letter if letter.isprintable() else " " for letter in reason[:MAX_REASON_CHARS])

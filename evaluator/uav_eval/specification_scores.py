@@ -1,0 +1,74 @@
+"""How near a method's specification is to the gold. A row that lacks what other rows supply scores 0."""
+
+from dataclasses import dataclass
+
+from uav_eval.answer import Case
+from uav_eval.constraints import NO_OVERLAP, overlap
+from uav_eval.equivalence import Match, compare
+from uav_eval.reading import Reading
+from uav_nl2stl.mission import MissionError, compile_mission
+
+
+@dataclass(frozen=True)
+class SpecificationScores:
+    syntax_valid: bool | None = None
+    grounding_accuracy: float | None = None
+    semantic_precision: float | None = None
+    semantic_recall: float | None = None
+    semantic_f1: float | None = None
+    semantic_match: bool | None = None
+    too_large: bool = False
+
+
+def score_specification(case: Case, reading: Reading, supplied: frozenset[str], with_spot: bool) -> SpecificationScores:
+    """`supplied` are the fields that any row of the submission has."""
+    # A mission with an open question has no formulas.
+    expected = supplied if case.formulas and not reading.asks else supplied & {"task_ir"}
+    if not expected:
+        return SpecificationScores()
+    complete = expected <= reading.given
+    precision = recall = f1 = None
+    if "task_ir" in supplied:
+        precision, recall, f1 = (
+            NO_OVERLAP if reading.constraints is None else overlap(reading.constraints, case.constraints)
+        )
+    match = None
+    if with_spot:
+        match = _match(case, reading, f1 == 1) if complete and reading.sound else Match.DIFFERENT
+    return SpecificationScores(
+        syntax_valid=complete and reading.syntax_problem is None,
+        grounding_accuracy=_grounding(case, reading, "task_ir" in supplied),
+        semantic_precision=precision,
+        semantic_recall=recall,
+        semantic_f1=f1,
+        semantic_match=None if match is None else match is Match.SAME,
+        too_large=match is Match.TOO_LARGE,
+    )
+
+
+def _grounding(case: Case, reading: Reading, by_task_ir: bool) -> float:
+    """Shared places over all places, so that naming the whole map earns little."""
+    if (reading.task_ir is None) if by_task_ir else not reading.formulas:
+        return 0.0
+    if by_task_ir:
+        named, wanted = reading.mission_places, case.gold.mission_places
+    else:
+        named, wanted = reading.formula_places, Reading(frozenset(), formulas=case.formulas).formula_places
+    return len(named & wanted) / len(named | wanted) if named | wanted else 1.0
+
+
+def _match(case: Case, reading: Reading, same_constraints: bool) -> Match:
+    """Everything that the row gives must agree with the gold."""
+    if reading.asks or not case.formulas:
+        return Match.SAME if same_constraints else Match.DIFFERENT
+    gold = case.formulas
+    pairs = [(formula, gold[name]) for name, formula in reading.formulas.items()]
+    if reading.given == {"ltl"}:  # nothing else carries the numbers, so the LTL has to
+        pairs = [(reading.formulas["ltl"], gold["stl"])]
+    if reading.task_ir is not None and not same_constraints:
+        try:
+            pairs.append((compile_mission(reading.task_ir, case.world, case.task.initial_state).stl, gold["stl"]))
+        except MissionError:
+            return Match.DIFFERENT
+    verdicts = {compare(predicted, wanted, case.world.map) for predicted, wanted in pairs}
+    return next((verdict for verdict in (Match.DIFFERENT, Match.TOO_LARGE) if verdict in verdicts), Match.SAME)
