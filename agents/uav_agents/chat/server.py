@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import threading
 import time
 from collections.abc import Sequence
 from functools import cached_property
@@ -27,6 +28,7 @@ API_KEY_VARIABLE = "UAV_EVAL_API_KEY"
 
 _TOP_LOGPROBS = 20
 _MOST_CHARS_PER_TOKEN = 8
+_WRITING = threading.Lock()
 
 
 class ModelSpec(StrictRecord):
@@ -172,7 +174,8 @@ class ServerModel:
 
 def _kept(reply: Reply, path: Path) -> Reply:
     try:
-        write_atomically(path, reply.model_dump_json())
+        with _WRITING:  # threads of one process would share a temporary file
+            write_atomically(path, reply.model_dump_json())
     except InputError as error:
         raise ServerError(f"the reply cache cannot be used: {error}") from None
     return reply

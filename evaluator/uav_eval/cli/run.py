@@ -1,6 +1,8 @@
 """`uav-eval run`."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -50,12 +52,17 @@ def run(
     prepared = prepare_run(settings, out, split=split, inputs=inputs, data=data, limit=limit, shard=_shard(shard))
     for folder in merge or ():
         prepared.merge(folder)
+    with resumable(out):
+        print(finish_run(prepared, workers=workers, cache=cache))
+
+
+@contextmanager
+def resumable(out: Path) -> Iterator[None]:
     try:
-        summary = finish_run(prepared, workers=workers, cache=cache)
+        yield
     except KeyboardInterrupt:
         print(f"Stopped. The answers so far are in {out}; the same command resumes.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
-    print(summary)
 
 
 def _shard(text: str | None) -> tuple[int, int] | None:

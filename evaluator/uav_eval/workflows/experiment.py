@@ -1,0 +1,61 @@
+"""Methods x models x splits from one TOML file, through to the leaderboard. The same call resumes."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from uav_agents.runner import Run, RunSettings
+from uav_eval.evaluation import evaluate
+from uav_eval.workflows.experiment_plan import Experiment, ServedModel, read_experiment
+from uav_eval.workflows.experiment_server import serving
+from uav_eval.workflows.run import finish_run, prepare_run
+from uav_leaderboard import build_leaderboard
+from uav_schemas.files import PathLike
+
+__all__ = ["run_experiment"]
+
+
+def run_experiment(
+    file: PathLike,
+    out: PathLike,
+    *,
+    data: PathLike | None = None,
+    results: PathLike | None = None,
+    only: Sequence[str] = (),
+    new_attempt: bool = False,
+    report: Callable[[str], None] = print,
+) -> Path:
+    """Run and score the matrix, and return the leaderboard's index.html.
+
+    Runs go to `out/runs`, and scores to `results` (by default `out/results`), where those on test and stress are
+    locked. `only` names the methods or models to run now; the leaderboard shows all that `results` holds.
+    """
+    experiment, out = read_experiment(file).narrowed(only), Path(out)
+    results = out / "results" if results is None else Path(results)
+    splits = [
+        prepare_run(RunSettings(agent=""), out, split=split, data=data, limit=experiment.limit)
+        for split in experiment.splits
+    ]
+    batches = [(model, _runs(experiment, model, splits)) for model in (None, *experiment.models)]
+    # Asked of every folder before any work, so that a clash of settings does not show only after hours.
+    unfinished = {run.folder for _, runs in batches for run in runs if run.remaining()}
+    for model, runs in batches:
+        needed = any(run.folder in unfinished for run in runs)
+        with serving(model if needed else None, Path(file).parent, out / "server.log"):
+            for run in runs:
+                workers = (model and model.workers) or experiment.workers
+                report(str(finish_run(run, workers=workers, cache=out / "cache")))
+                evaluation = evaluate(run.folder, str(run.selection.split), data=data)
+                evaluation.write(results / run.folder.name, new_attempt=new_attempt)
+    return build_leaderboard([results], out / "leaderboard", data=data)
+
+
+def _runs(experiment: Experiment, model: ServedModel | None, splits: Sequence[Run]) -> list[Run]:
+    runs = []
+    for settings in experiment.settings(model):
+        for split in splits:
+            parts = (settings.agent, model and model.name, split.selection.split)
+            name = "--".join(re.sub(r"[^\w.-]", "_", part) for part in parts if part)
+            runs.append(replace(split, folder=split.folder / "runs" / name, settings=settings))
+    return runs
