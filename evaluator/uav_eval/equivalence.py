@@ -16,9 +16,11 @@ from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.spot_bridge import equivalent
 from uav_schemas import WorldMap
 
-MAX_TEMPORAL_PARTS = 14
-MAX_ATOMS = 16
+# Eight nested untils take Spot about a second, and ten take it over twenty.
+MAX_TEMPORAL_PARTS = 8
+MAX_ATOMS = 12
 MAX_NODES = 300
+MAX_GROUPS = 12
 
 _BOOLEAN = (f.Not, f.And, f.Or, f.Implies)
 _TEMPORAL = (f.Next, f.Always, f.Eventually, f.Until)
@@ -33,6 +35,8 @@ class Match(Enum):
 def compare(predicted: f.Formula, gold: f.Formula, world_map: WorldMap) -> Match:
     if predicted == gold:
         return Match.SAME
+    if len(list(f.walk(predicted))) > MAX_NODES + 4 * len(list(f.walk(gold))):
+        return Match.TOO_LARGE
     full_height = {entity.id for entity in world_map.entities if entity.z[1] >= world_map.rules.ceiling_m}
     vocabulary = _Vocabulary(full_height)
     wanted = vocabulary.abstract(gold)  # first, so that the gold's numbers are the ones that others are rounded to
@@ -40,8 +44,8 @@ def compare(predicted: f.Formula, gold: f.Formula, world_map: WorldMap) -> Match
     if not set(f.atoms(wanted)) <= set(f.atoms(given)):
         return Match.DIFFERENT
     verdict = Match.SAME
-    for left, right in _differing_parts(given, wanted):
-        if _too_large(left) or _too_large(right):
+    for count, (left, right) in enumerate(_differing_parts(given, wanted), start=1):
+        if count > MAX_GROUPS or _too_large(left) or _too_large(right):
             verdict = Match.TOO_LARGE
         elif not _equivalent(left, right):
             return Match.DIFFERENT
@@ -76,10 +80,8 @@ class _Vocabulary:
             case f.Region(relation, entity):
                 return self._atom(("in" if relation == "over" and entity in self.full_height else relation, entity))
             case f.Compare(signal, op, value, entity):
-                signal = {"z": "altitude", "dist_over": "dist" if entity in self.full_height else signal}.get(
-                    signal, signal
-                )
-                at_most = self._at_most((signal, entity), value)
+                synonyms = {"dist_over": "dist"} if entity in self.full_height else {"z": "altitude"}
+                at_most = self._at_most((synonyms.get(signal, signal), entity), value)
                 return at_most if op in ("<", "<=") else f.Not(at_most)
         parts = tuple(self._abstract(child, at_start and isinstance(node, _BOOLEAN)) for child in f.children(node))
         match node:
@@ -132,9 +134,10 @@ def _differing_parts(left: f.Formula, right: f.Formula) -> Iterator[tuple[f.Form
     """Conjuncts that share no atom are independent, so two conjunctions can be compared group by group."""
     sides = f.conjuncts(left), f.conjuncts(right)
     atoms = {part: set(f.atoms(part)) for side in sides for part in side}
-    pending = [part for part in atoms if (part in sides[0]) != (part in sides[1])]
+    unshared = set(sides[0]) ^ set(sides[1])
+    pending = [part for part in atoms if part in unshared]
     while pending:
-        group, grown = set(), {pending[0]}
+        group, grown = set[f.Formula](), {pending[0]}
         while grown != group:
             group, reach = grown, set().union(*(atoms[part] for part in grown))
             grown = group | {part for part in atoms if atoms[part] & reach}

@@ -151,6 +151,7 @@ def test_semantic_match_of_whole_rows(score, gold):
         ("G !in(school_zone_1)", "G !over(school_zone_1)", True),  # it reaches the ceiling
         ("G !in(building_3)", "G !over(building_3)", False),
         ("F in(A) & G in(B)", "F in(A)", False),
+        ("X in(A)", "!X !in(A)", False),  # only the second holds on a trace of one step
         ("F in(A) & false", "F in(A)", False),
         ("false", "F in(A) & G !in(A)", False),
     ],
@@ -160,8 +161,9 @@ def test_equivalence(riverside, predicted, gold, same):
 
 
 @needs_spot
-def test_a_huge_formula_is_left_undecided_and_says_so(data, gold):
-    tangle = " & ".join(f"G(in(charger_1) -> F(x > {n} & F(y > {n})))" for n in range(60))
+@pytest.mark.parametrize("size", [20, 2000])
+def test_a_huge_formula_is_left_undecided_and_says_so(data, gold, size):
+    tangle = " & ".join(f"G(in(charger_1) -> F(x > {n} & F(y > {n})))" for n in range(size))
     row = {"instruction_id": "dev-nearest", "decision": "ERROR", "stl": f"{gold['nearest']['stl']} & {tangle}"}
     result = evaluate([row], "dev", data=data).result
     assert result.metrics.semantic_match == 0 and any("too large" in note for note in result.notes)
