@@ -1,0 +1,138 @@
+"""The verdict on a flight. A clause passes only if it holds on the samples and on the whole segments."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from uav_nl2stl.logic import finite_ltl, parse, to_text
+from uav_nl2stl.logic import formula as f
+from uav_nl2stl.logic.monitor import robustness
+from uav_nl2stl.logic.trace import Trace
+from uav_nl2stl.verifier.clauses import Clause, InUnit, check_formula, split
+from uav_nl2stl.verifier.counterexample import Counterexample, find_counterexample, finite_or_none
+from uav_nl2stl.verifier.exact import ExactMonitor
+from uav_nl2stl.verifier.flight import Flight
+from uav_nl2stl.verifier.standing import standing_rules
+from uav_nl2stl.world import TrajectoryError, TrajectoryLimitError, World, as_trajectory
+from uav_schemas.diagnostic import ClauseMargin, Diagnostic, Rule, Stage, Status
+from uav_schemas.world import InitialState, WorldMap
+
+Monitor = Callable[[f.Formula, Trace], float]
+START_TOLERANCE_M = 0.01
+
+
+def verify(
+    trajectory: object,
+    world: World | WorldMap,
+    stl: f.Formula | str | None = None,
+    *,
+    ltl: f.Formula | str | None = None,
+    start: InitialState | None = None,
+    monitor: Monitor = robustness,
+) -> Diagnostic:
+    """Judge `[[t, x, y, z], ...]` against the map's standing rules and the formulas given.
+
+    With `start`, the flight must begin there and keep to its endurance. A malformed trajectory fails; a formula that
+    does not fit the map, or a trajectory past a stated limit, raises an InputError.
+    """
+    world = World.of(world) if isinstance(world, WorldMap) else world
+    stl, ltl = _checked(stl, world, timed=True), _checked(ltl, world, timed=False)
+    try:
+        points = as_trajectory(trajectory)
+        if start and (offset_m := math.dist(points[0, 1:], start.position)) > START_TOLERANCE_M:
+            raise TrajectoryError(f"the flight begins {offset_m:.2f} m from the initial state {start.position}")
+    except TrajectoryLimitError:
+        raise
+    except TrajectoryError as error:
+        return Diagnostic(status=Status.FAILED, stage=Stage.TRAJECTORY, repair_hint=str(error))
+
+    judge = _Judge(Flight(points, world), monitor)
+    standing = [judge.clause(formula, rule) for rule, formula in standing_rules(world, start and start.endurance_s)]
+    mission = [judge.clause(formula) for formula in split(stl)] if stl else []
+    broken_ltl = next((part for part in split(ltl) if not judge.holds_as_ltl(part)), None) if ltl else None
+
+    clauses = (*mission, *standing)
+    margin_m = _least(clause.margin for clause in clauses if clause.unit == "m")
+    passed = Diagnostic(
+        status=Status.PASSED,
+        robustness=margin_m,
+        margin_m=margin_m,
+        margin_s=_least(clause.margin if clause.unit == "s" else clause.slack_s for clause in clauses),
+        margin_mps=_least(clause.margin for clause in clauses if clause.unit == "m/s"),
+        min_clearance_m=next(
+            clause.margin if clause.margin is None else clause.margin + world.rules.min_clearance_m
+            for clause in standing
+            if clause.rule is Rule.CLEARANCE
+        ),
+        ltl_passed=broken_ltl is None if ltl else None,
+        clauses=clauses,
+    )
+    if broken := next((clause for clause in standing if not clause.passed), None):
+        return judge.failure(passed, Stage.STANDING_RULES, broken)
+    if broken_ltl:
+        return judge.failure(passed, Stage.LTL_CHECK, judge.ltl_clause(broken_ltl))
+    if broken := next((clause for clause in mission if not clause.passed), None):
+        return judge.failure(passed, Stage.STL_ROBUSTNESS, broken)
+    return passed
+
+
+def _checked(formula: f.Formula | str | None, world: World, timed: bool) -> f.Formula | None:
+    if formula is None:
+        return None
+    tree = parse(formula) if isinstance(formula, str) else formula
+    check_formula(tree, world, timed=timed)
+    return tree
+
+
+def _least(values: Iterable[float | None]) -> float | None:
+    return min((value for value in values if value is not None), default=None)
+
+
+def _has_next(formula: f.Formula) -> bool:
+    return any(isinstance(node, f.Next) for node in f.walk(formula))
+
+
+class _Judge:
+    def __init__(self, flight: Flight, monitor: Monitor) -> None:
+        self._trace = flight.sampled()
+        self._exact = ExactMonitor(flight)
+        self._monitor = monitor
+        self._counterexamples: dict[str, Counterexample] = {}
+
+    def clause(self, formula: f.Formula, rule: Rule | None = None) -> ClauseMargin:
+        clause = Clause.of(formula)
+        margin = self._monitor(formula, InUnit(self._trace, clause.unit))
+        passed = margin > 0 and self._exact.holds(formula)
+        if not passed:
+            found = self._counterexamples[clause.text] = find_counterexample(clause, self._trace, self._exact)
+            margin = min(margin, found.margin, 0.0)
+        slack_s = robustness(clause.with_deadlines, InUnit(self._trace, "s")) if clause.with_deadlines else math.inf
+        return ClauseMargin(
+            clause=clause.text,
+            rule=rule,
+            passed=passed,
+            margin=finite_or_none(margin),
+            unit=clause.unit,
+            slack_s=finite_or_none(slack_s),
+        )
+
+    def holds_as_ltl(self, formula: f.Formula) -> bool:
+        return finite_ltl.holds(formula, self._trace) and (_has_next(formula) or self._exact.holds(formula))
+
+    def ltl_clause(self, formula: f.Formula) -> ClauseMargin:
+        """A broken LTL clause. Without X it is an STL clause too, and has a margin and a counterexample."""
+        if _has_next(formula):
+            return ClauseMargin(clause=to_text(formula), passed=False, margin=None, unit=None)
+        return self.clause(formula)
+
+    def failure(self, margins: Diagnostic, stage: Stage, broken: ClauseMargin) -> Diagnostic:
+        found = self._counterexamples.get(broken.clause)
+        return margins.model_copy(
+            update={
+                "status": Status.FAILED,
+                "stage": stage,
+                "violated_clause": broken.clause,
+                "robustness": broken.margin,
+                "counterexample_trace": (found.point,) if found else (),
+                "repair_hint": found.hint if found else "The order of events breaks this clause.",
+            }
+        )

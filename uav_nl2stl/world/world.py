@@ -1,0 +1,128 @@
+"""A map made ready for geometry. Work that depends on the map alone is done once, here."""
+
+import math
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+import numpy as np
+import shapely
+
+from uav_nl2stl.logic.formula import TOLERANCE
+from uav_nl2stl.world.prisms import Prisms, pack
+from uav_schemas.errors import InputError
+from uav_schemas.files import PathLike, read_record
+from uav_schemas.task_ir import Selector
+from uav_schemas.world import Entity, InitialState, Kind, WorldMap
+
+_ROOF_CONTACT_M = 1e-3
+
+
+class World:
+    def __init__(self, world_map: WorldMap) -> None:
+        self.map = world_map
+        self.rules = world_map.rules
+        entities = world_map.entities
+        self.index = {entity.id: index for index, entity in enumerate(entities)}
+        self.solids = np.array([index for index, entity in enumerate(entities) if entity.solid], np.int64)
+        self.no_fly_zones = tuple(entity for entity in entities if entity.kind is Kind.NO_FLY_ZONE)
+        self.pads = tuple(entity for entity in entities if entity.kind is Kind.PAD)
+        corners = np.array([corner for entity in entities for corner in entity.footprint], float).reshape(-1, 2)
+        owners = np.repeat(np.arange(len(entities)), [len(entity.footprint) for entity in entities])
+        self.polygons = (
+            shapely.polygons(shapely.linearrings(corners, indices=owners)) if entities else np.empty(0, object)
+        )
+        for index in np.flatnonzero(~shapely.is_valid(self.polygons)):
+            reason = shapely.is_valid_reason(self.polygons[index])
+            raise InputError(f"map: the footprint of {entities[index].id} is not a simple polygon ({reason})")
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def of(world_map: WorldMap) -> "World":
+        """The World of a map, shared between equal maps."""
+        return World(world_map)
+
+    def entity(self, entity_id: str) -> Entity:
+        if entity_id not in self.index:
+            close = get_close_matches(entity_id[:200], self.index, n=1)
+            raise InputError(f"no entity {entity_id!r} on the map" + (f"; did you mean {close[0]}?" if close else ""))
+        return self.map.entities[self.index[entity_id]]
+
+    def polygon(self, entity_id: str) -> shapely.Polygon:
+        """The footprint, before any movement along the track."""
+        return self.polygons[self.index[self.entity(entity_id).id]]
+
+    @cached_property
+    def prisms(self) -> Prisms:
+        return pack(self.map.entities, [self._heights(entity) for entity in self.map.entities])
+
+    def _heights(self, entity: Entity) -> tuple[float, float]:
+        low, high = entity.z
+        if entity.kind is Kind.PAD and low > 0:
+            # A pad is the whole free column, so that a flight may end on the roof itself.
+            centre = self.polygon(entity.id).representative_point()
+            roofs = [self.map.entities[index].z[1] for index in self.roofs_beneath(centre.x, centre.y, low)]
+            low = max(roofs) - _ROOF_CONTACT_M if roofs else low
+        if high == self.rules.ceiling_m:
+            # The ceiling's tolerance must not open a gap above a zone that reaches it.
+            high += 2 * TOLERANCE
+        # The ground is no way out of a prism that stands on it.
+        return (low if low > 0 else -math.inf), high
+
+    def roofs_beneath(self, x: float, y: float, z: float) -> list[int]:
+        """The indices of the solids at rest that lie straight below a point."""
+        under = self.solids[shapely.intersects_xy(self.polygons[self.solids], x, y)]
+        entities = self.map.entities
+        return [int(index) for index in under if not entities[index].track and entities[index].z[1] <= z + TOLERANCE]
+
+    def is_blocked(self, entity_id: str) -> bool:
+        """Whether no-fly zones cover all of the place, from t = 0 with no end."""
+        place, footprint = self.entity(entity_id), self.polygon(entity_id)
+        low, high = max(place.z[0], 0.0), min(place.z[1], self.rules.ceiling_m)
+        zones = [
+            zone
+            for zone in self.no_fly_zones
+            if zone.permanent and not zone.track and self.polygon(zone.id).intersects(footprint)
+        ]
+        if place.track or not zones or low >= high:
+            return False
+        levels = sorted({low, high, *(z for zone in zones for z in zone.z if low < z < high)})
+        return all(
+            shapely.union_all([self.polygon(z.id) for z in zones if z.z[0] <= bottom and top <= z.z[1]]).covers(
+                footprint
+            )
+            for bottom, top in pairwise(levels)
+        )
+
+    def select(self, selector: Selector, start: InitialState, among: list[Entity] | None = None) -> list[str]:
+        """The ids that win a superlative: one, several in a tie, or none. `among` narrows the field further."""
+        origin = self.polygon(selector.anchor) if selector.anchor else shapely.Point(start.x, start.y)
+        scores = {}
+        for entity in self.map.entities if among is None else among:
+            if (
+                selector.kind not in (None, entity.kind)
+                or (selector.category and selector.category.casefold() != (entity.category or "").casefold())
+                or entity.id == selector.anchor
+                or (selector.rank == "nearest" and self.is_blocked(entity.id))
+            ):
+                continue
+            footprint = self.polygon(entity.id)
+            west, south, east, north = footprint.bounds
+            distance = footprint.distance(origin)
+            scores[entity.id] = {
+                "nearest": -distance,
+                "farthest": distance,
+                "tallest": entity.z[1],
+                "shortest": -entity.z[1],
+                "northmost": north,
+                "southmost": -south,
+                "eastmost": east,
+                "westmost": -west,
+            }[selector.rank]
+        best = max(scores.values(), default=0.0)
+        return [entity_id for entity_id, score in scores.items() if score >= best - TOLERANCE]
+
+
+def load_world(path: PathLike) -> World:
+    """The World of a map file."""
+    return World.of(read_record(WorldMap, path))
