@@ -1,0 +1,74 @@
+"""`uav-eval verify`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from uav_schemas.errors import InputError
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(verify)
+
+
+def verify(
+    flight: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FLIGHT", help="A trajectory or prediction in JSON, or a .csv, .plan, .waypoints or .bin."
+        ),
+    ],
+    map_file: Annotated[Path, typer.Option("--map", metavar="FILE", help="The map, with its standing rules.")],
+    stl: Annotated[str | None, typer.Option(metavar="FORMULA", help="The mission, as a formula.")] = None,
+    task_ir: Annotated[Path | None, typer.Option(metavar="FILE", help="The mission, as a TaskIR.")] = None,
+    from_s: Annotated[float | None, typer.Option("--from", metavar="S", help="Start at this time of the file.")] = None,
+    to_s: Annotated[float | None, typer.Option("--to", metavar="S", help="Stop at this time of the file.")] = None,
+    ground_elevation: Annotated[
+        float | None, typer.Option(metavar="M", help="The ground's height above sea level, for heights in AMSL.")
+    ] = None,
+    drift: Annotated[
+        bool, typer.Option("--drift", help="Bound the chance that position error leaves safe space.")
+    ] = False,
+    drift_sigma: Annotated[float, typer.Option(metavar="M", help="With --drift: the error on each axis.")] = 1.0,
+    drift_time: Annotated[float, typer.Option(metavar="S", help="With --drift: its correlation time.")] = 10.0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the diagnostic as JSON.")] = False,
+) -> None:
+    """Judge a flight, a flight plan or a log against a mission and the map's standing rules."""
+    from uav_eval.cli._report import print_diagnostic, print_lines
+    from uav_nl2stl import verifier
+    from uav_nl2stl.flight_files import read_flight
+    from uav_nl2stl.logic import Formula
+    from uav_nl2stl.mission import compile_mission
+    from uav_nl2stl.world import load_world
+    from uav_schemas import InitialState, TaskIR
+    from uav_schemas.files import read_record
+
+    if stl is not None and task_ir is not None:
+        raise InputError("give --stl or --task-ir, not both")
+    world = load_world(map_file)
+    record = read_flight(flight, world, from_s=from_s, to_s=to_s, ground_elevation_m=ground_elevation)
+    formula: Formula | str | None = stl
+    if task_ir is not None:
+        _, x, y, z = record.trajectory[0]
+        formula = compile_mission(read_record(TaskIR, task_ir), world, InitialState(x=x, y=y, z=z)).stl
+    diagnostic = verifier.verify(record.trajectory, world, formula)
+
+    notes = [f"Note: {note}" for note in record.notes]
+    if formula is None:
+        notes.append("Note: No mission was given (--stl or --task-ir), so only the standing rules were checked.")
+    output = diagnostic.model_dump(mode="json")
+    if drift:
+        from uav_nl2stl.drift import ErrorModel, drift_risk
+
+        risk = drift_risk(record.trajectory, world, formula, ErrorModel(drift_sigma, drift_time))
+        output["drift"] = risk.model_dump(mode="json")
+        notes += [] if as_json else risk.lines()
+    if as_json:
+        print(json.dumps(output, allow_nan=False))
+    else:
+        print_diagnostic(diagnostic)
+    print_lines(notes, stderr=as_json)
+    if not diagnostic.passed:
+        raise typer.Exit(1)
