@@ -9,9 +9,8 @@ from matplotlib.ticker import MaxNLocator
 
 from uav_leaderboard.figures import style
 from uav_leaderboard.figures.plan_view import HALO, HEIGHTS, draw_plan_view
-from uav_leaderboard.scene import altitude_limits_m
+from uav_leaderboard.scene import altitude_limits_m, resolved
 from uav_nl2stl.arrays import Floats
-from uav_nl2stl.mission import MissionError, resolve
 from uav_nl2stl.world import World, as_trajectory
 from uav_nl2stl.world.trajectory import length_m, positions_at
 from uav_schemas import InitialState, TaskIR, WorldMap
@@ -55,14 +54,6 @@ def draw_mission(
         return figure
 
     style.save_figure(draw, [path])
-
-
-def resolved(task_ir: TaskIR, world: World, start: InitialState) -> TaskIR:
-    """With places for its superlatives; as it stands if it is ill typed, since that too is worth seeing."""
-    try:
-        return resolve(task_ir, world, start)
-    except MissionError:
-        return task_ir
 
 
 def mission_layout(words: str) -> tuple[Figure, Axes, Axes, Axes]:

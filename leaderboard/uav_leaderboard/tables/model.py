@@ -81,6 +81,10 @@ class Row:
     link: str | None = None
     """Where the label leads on the site."""
 
+    @property
+    def not_run(self) -> bool:
+        return all(cell is Blank.NOT_RUN for cell in self.cells)
+
 
 @dataclass(frozen=True)
 class Table:
