@@ -33,9 +33,8 @@ class Case:
     def gold(self) -> Reading:
         """The gold TaskIR."""
         gold = read(Specification(task_ir=self.task.gold_task_ir), self.world, self.task.initial_state)
-        if not gold.sound:
-            problem = gold.syntax_problem or gold.entity_problem
-            raise InputError(f"the data is damaged: {self.task.instruction_id}, gold {problem}")
+        if gold.problem:
+            raise InputError(f"the data is damaged: {self.task.instruction_id}, gold {gold.problem}")
         return gold
 
     @property

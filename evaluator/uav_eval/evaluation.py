@@ -117,6 +117,9 @@ def _notes(scores: Sequence[TaskScore], scope: Scope, too_large: int) -> tuple[s
         notes.append(f"no prediction for {missing} of {len(scores)} tasks; each counts as a failure")
     for name, count in sorted(Counter(name for score in scores for name in score.ignored).items()):
         notes.append(f"`{name}` is malformed in {count} of {len(scores)} rows, and was left out there")
+    if malformed := [score for score in scores if score.specification_problem]:
+        example = f"{malformed[0].instruction_id}, {malformed[0].specification_problem}"
+        notes.append(f"the specification is malformed in {len(malformed)} of {len(scores)} rows, such as {example}")
     if not scope.fields:
         notes.append("the specification metrics are null: no prediction gives task_ir, ltl or stl")
     elif not scope.spot:

@@ -27,8 +27,8 @@ class Reading:
     entity_problem: str | None = None
 
     @property
-    def sound(self) -> bool:
-        return self.syntax_problem is None and self.entity_problem is None
+    def problem(self) -> str | None:
+        return self.syntax_problem or self.entity_problem
 
     @property
     def asks(self) -> bool:

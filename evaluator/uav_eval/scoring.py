@@ -75,6 +75,7 @@ def score_task(
         failure=cause.failure if cause else None,
         first_failure=first_cause.failure if first_cause else None,
         reason=_printable(cause.reason) if cause else None,
+        specification_problem=_printable(problem) if (problem := answer.reading.problem) else None,
         runtime_s=usage.seconds,
         tokens=usage.tokens,
         ignored=ignored,

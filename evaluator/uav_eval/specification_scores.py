@@ -34,7 +34,7 @@ def score_specification(case: Case, reading: Reading, supplied: frozenset[str], 
         )
     match = None
     if with_spot:
-        match = _match(case, reading, f1 == 1) if complete and reading.sound else Match.DIFFERENT
+        match = _match(case, reading, f1 == 1) if complete and not reading.problem else Match.DIFFERENT
     return SpecificationScores(
         syntax_valid=complete and reading.syntax_problem is None,
         grounding_accuracy=_grounding(case, reading, "task_ir" in supplied),

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -39,7 +39,7 @@ def read_submission(
     rows: Iterable[tuple[str, object]]
     if isinstance(source, str | os.PathLike):
         path = _predictions_file(Path(source))
-        rows, origin, name = read_json_lines(path), str(path), _name_of(path)
+        rows, origin, name = _lines_of(path), str(path), _name_of(path)
         info = info or _info_beside(path)
     else:
         rows = ((f"prediction {number}", row) for number, row in enumerate(source, start=1))
@@ -96,6 +96,15 @@ def _predictions_file(path: Path) -> Path:
         if (path / name).exists():
             return path / name
     raise InputError(f"{path}: no {PLAIN_FILE} in this folder")
+
+
+def _lines_of(path: Path) -> Iterator[tuple[str, object]]:
+    try:
+        yield from read_json_lines(path)
+    except InputError as error:
+        if not isinstance(error.__context__, json.JSONDecodeError):
+            raise
+        raise InputError(f"{error}; each line must be one whole JSON object, with no array around them") from None
 
 
 def _name_of(path: Path) -> str:

@@ -59,6 +59,7 @@ class TaskScore(Record):
     semantic_recall: float | None = None
     semantic_f1: float | None = None
     semantic_match: bool | None = None
+    specification_problem: str | None = Field(None, description="Why the TaskIR or a formula is malformed")
 
     robustness_m: float | None = Field(None, description="Of a well-formed flight on a gold-SAT task, passed or not")
     min_clearance_m: float | None = Field(None, description="Of a well-formed flight on a gold-SAT task")

@@ -102,6 +102,14 @@ def test_a_row_that_lacks_what_others_supply_scores_zero(data, gold):
     assert metrics.ess == 1
 
 
+def test_a_malformed_specification_beside_a_good_flight_is_explained(data, gold):
+    gold["reach"]["task_ir"]["goals"][0]["action"] = "REACH"
+    evaluation = evaluate(gold.values(), "dev", data=data)
+    assert (evaluation.metrics.ess, evaluation.metrics.syntax_validity) == (1, 0.8)
+    assert evaluation.scores[0].specification_problem.startswith("task_ir: goals.0.action")
+    assert "in 1 of 5 rows, such as dev-reach, task_ir: goals.0.action" in evaluation.result.notes[0]
+
+
 def test_formulas_are_not_expected_where_the_gold_has_none(data, gold):
     for row in gold.values():
         del row["task_ir"]

@@ -56,6 +56,7 @@ def test_every_kind_of_source_scores_the_same(data, gold, save, tmp_path):
     ("second_line", "message"),
     [
         ('{"instruction_id": "dev-late", "decis', "line 2: not valid JSON"),
+        ("[", "line 2: not valid JSON .* no array around them"),
         ('["dev-late"]', "line 2: expected one JSON object"),
         ('{"decision": "SAT"}', "line 2: instruction_id"),
         ('{"instruction_id": "dev-late"}', "line 2: decision"),
