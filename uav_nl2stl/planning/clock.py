@@ -1,0 +1,40 @@
+"""The lattice's clock, and the planner's own."""
+
+import math
+import time
+from typing import Self
+
+from numba.core import event
+
+TICK_S = 0.1
+"""Waits end, and goals are met, on multiples of this: the moments that the monitor samples."""
+EPSILON_S = 1e-9
+
+
+def tick_after(time_s: float) -> float:
+    """The first tick that is not before `time_s`."""
+    return math.ceil((time_s - EPSILON_S) * 10) / 10 if math.isfinite(time_s) else time_s
+
+
+class OutOfBudget(Exception):
+    """The planner ran out of time or memory. The message says which."""
+
+
+class Budget:
+    """Wall time, less the time that numba spends compiling: the first call must answer as later ones do."""
+
+    def __init__(self, timeout_s: float) -> None:
+        self._timeout_s = timeout_s
+        self._end_s = time.monotonic() + timeout_s
+        self._compiling = event.TimingListener()
+
+    def __enter__(self) -> Self:
+        event.register("numba:compiler_lock", self._compiling)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        event.unregister("numba:compiler_lock", self._compiling)
+
+    def check(self) -> None:
+        if time.monotonic() >= self._end_s + (self._compiling.duration if self._compiling.done else 0.0):
+            raise OutOfBudget(f"no answer within {self._timeout_s:g} s")

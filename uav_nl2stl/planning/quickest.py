@@ -1,0 +1,105 @@
+"""Runs the search kernels: owns their memory, watches the clock, and reads the route back."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from uav_nl2stl.arrays import Booleans
+from uav_nl2stl.planning import search
+from uav_nl2stl.planning.automaton import Automaton
+from uav_nl2stl.planning.bounds import lower_bounds
+from uav_nl2stl.planning.clock import Budget, OutOfBudget
+from uav_nl2stl.planning.lattice import Lattice
+from uav_nl2stl.planning.search import Airspace, Bounds, Frontier
+
+MAX_LABELS = 2**24
+_MAX_PAGES = 2**24
+_STEPS_PER_CALL = 20_000
+_EXPANSIONS_PER_FULL_SEARCH = 0.2  # per node: what `true_times` costs for one place
+
+
+class Arrival(NamedTuple):
+    node: int
+    time_s: float
+
+
+def quickest_route(
+    space: Airspace,
+    automaton: Automaton,
+    lattice: Lattice,
+    places: Booleans,
+    starts: Sequence[Arrival],
+    horizon_s: float,
+    budget: Budget,
+) -> list[Arrival] | None:
+    """The nodes of the quickest accepted flight, each with the time of getting there or of making progress there.
+
+    Cheap bounds settle most missions. When they have cost as much as the good ones would, the search begins again.
+    """
+    patience = _EXPANSIONS_PER_FULL_SEARCH * places.shape[1] * len(set(automaton.place.tolist()))
+    run = _Run(space, automaton, lower_bounds(space, automaton, places, lattice, horizon_s, budget), starts)
+    if (outcome := run.advance(patience, budget)) == search.PAUSED:
+        run = _Run(space, automaton, lower_bounds(space, automaton, places, None, horizon_s, budget), starts)
+        outcome = run.advance(np.inf, budget)
+    return None if outcome == search.EXHAUSTED else run.route(outcome)
+
+
+class _Run:
+    def __init__(self, space: Airspace, automaton: Automaton, bounds: Bounds, starts: Sequence[Arrival]) -> None:
+        self._task = (space, automaton, bounds)
+        states, nodes = len(automaton.accepting), len(space.graph.points)
+        page_bits = max(6, (states * nodes // _MAX_PAGES).bit_length())
+        # The most labels that one expansion can make: one for each edge, transition and open period.
+        periods = 2 + 2 * int(
+            np.diff(np.flatnonzero(np.diff(space.closure_keys, prepend=-1, append=-1))).max(initial=0)
+        )
+        self._room = (64 + int(np.diff(automaton.first).max())) * periods
+        size = 2**13 + self._room + len(starts)
+        self._frontier = Frontier(
+            np.array([1, 0, 1 << page_bits, 0]),
+            np.zeros(size, search.LABEL),
+            np.zeros((size, automaton.carried.shape[1])),
+            np.zeros(size, search.ENTRY),
+            np.zeros((states, (nodes >> page_bits) + 1), np.int32),
+            np.zeros(2 * (self._room + len(starts)) << page_bits, np.int32),
+            page_bits,
+        )
+        for node, time_s in starts:
+            search.enter(*self._task, self._frontier, 0, states - 1, node, time_s)
+
+    def advance(self, expansions: float, budget: Budget) -> int:
+        while self._frontier.counts[search.EXPANDED] <= expansions:
+            budget.check()
+            self._make_room()
+            steps = int(min(_STEPS_PER_CALL, expansions - self._frontier.counts[search.EXPANDED] + 1))
+            if (outcome := search.advance(*self._task, self._frontier, steps, self._room)) != search.PAUSED:
+                return outcome
+        return search.PAUSED
+
+    def _make_room(self) -> None:
+        old = self._frontier
+        labels, entries, heads, _ = old.counts.tolist()
+        if max(labels, entries, heads // 8) > MAX_LABELS:
+            raise OutOfBudget(f"the search outgrew its memory of {MAX_LABELS:,} labels")
+        self._frontier = old._replace(
+            labels=_holding(old.labels, labels + self._room),
+            timers_s=_holding(old.timers_s, labels + self._room),
+            heap=_holding(old.heap, entries + self._room),
+            heads=_holding(old.heads, heads + (self._room << old.page_bits)),
+        )
+
+    def route(self, number: int) -> list[Arrival]:
+        labels, route = self._frontier.labels, []
+        while number:
+            time_s, _, node, _, number, *_ = labels[number].item()
+            route.append(Arrival(node, time_s))
+        return route[::-1]
+
+
+def _holding(array: np.ndarray, rows: int) -> np.ndarray:
+    if rows <= len(array):
+        return array
+    larger = np.zeros((2 * rows, *array.shape[1:]), array.dtype)
+    larger[: len(array)].view(np.uint8)[...] = array.view(np.uint8)  # as bytes: copying records is several times slower
+    return larger
