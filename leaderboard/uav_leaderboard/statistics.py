@@ -108,4 +108,4 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def _differences(first: Sequence[float], second: Sequence[float]) -> NDArray[np.float64]:
-    return np.round(np.asarray(first, dtype=float) - np.asarray(second, dtype=float), DECIMALS)
+    return np.asarray(np.subtract(first, second, dtype=float).round(DECIMALS))

@@ -106,8 +106,8 @@ def draw_profile(axes: Axes, world: World, flight: Floats, task_ir: TaskIR | Non
 
 
 def _ticks_s(flight: Floats) -> Floats:
-    ticks = np.asarray(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, max(flight[-1, 0], 1.0)))
-    return ticks[ticks <= flight[-1, 0]]
+    ticks: Floats = np.asarray(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, max(flight[-1, 0], 1.0)))
+    return ticks[ticks <= float(flight[-1, 0])]
 
 
 def _roofs_m(world: World, samples: Floats) -> Floats:
@@ -118,7 +118,7 @@ def _roofs_m(world: World, samples: Floats) -> Floats:
         if solid.track:
             track = np.array(solid.track)
             xy = xy - np.column_stack([np.interp(samples[:, 0], track[:, 0], track[:, axis]) for axis in (1, 2)])
-        beneath = shapely.intersects_xy(world.polygons[index], *xy.T)
+        beneath = shapely.intersects_xy(world.polygon(solid.id), *xy.T)
         if solid.active:
             since, until = solid.active
             beneath &= (since <= samples[:, 0]) & (samples[:, 0] <= (np.inf if until is None else until))

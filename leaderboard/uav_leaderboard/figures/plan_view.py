@@ -40,7 +40,7 @@ def draw_plan_view(axes: Axes, world: World, task_ir: TaskIR | None, routes: Seq
     axes.set(xlim=(west, east), ylim=(south, north), aspect="equal", facecolor=style.PAPER)
     axes.set(xlabel="East (m)", ylabel="North (m)")
     axes.spines[:].set_visible(True)
-    in_view = shapely.intersects(world.polygons, view)
+    in_view = np.asarray(shapely.intersects(world.polygons, view))
     entities = [entity for entity, seen in zip(world.map.entities, in_view, strict=True) if seen or entity.track]
     handles = _draw_entities(axes, entities, world.rules.ceiling_m)
 
@@ -76,7 +76,7 @@ def _view(world: World, places: list[shapely.Polygon], routes: Sequence[Floats])
     points = np.concatenate([*routes, shapely.get_coordinates(places)]).clip(0, (width_m, depth_m))
     sides_m = np.minimum(max(1.25 * np.ptp(points, axis=0).max(), 400.0), (width_m, depth_m))
     corner = ((points.min(axis=0) + points.max(axis=0) - sides_m) / 2).clip(0, (width_m, depth_m) - sides_m)
-    return shapely.box(*corner, *(corner + sides_m))
+    return shapely.Polygon.from_bounds(*corner, *(corner + sides_m))
 
 
 def _draw_entities(axes: Axes, entities: list[Entity], ceiling_m: float) -> list[Artist]:
@@ -122,4 +122,5 @@ def _label(axes: Axes, world: World, entities: list[Entity], view: shapely.Polyg
         hidden = sum(shapely.area(shapely.intersection(boxes, shape)) for shape in taken) if taken else np.zeros(1)
         best = int(np.argmin(np.round(hidden, 3)))
         taken.append(boxes[best])
-        axes.text(*spots[best], text, ha="center", va="center", fontsize=6, path_effects=HALO, zorder=8, clip_on=True)
+        x, y = spots[best]
+        axes.text(x, y, text, ha="center", va="center", fontsize=6, path_effects=HALO, zorder=8, clip_on=True)

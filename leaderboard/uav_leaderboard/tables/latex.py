@@ -61,7 +61,8 @@ def _float(table: Table, rows: tuple[Row, ...], caption: str) -> str:
         layout, heading = "r" + layout, [r"\#", *heading]
 
     padding_pt = min(max(21 - 2 * len(table.columns), 3), 9)
-    body, group = [], ""
+    body: list[str] = []
+    group = ""
     for row in rows:
         if row.group != group:
             group = row.group
@@ -99,7 +100,7 @@ def _pieces(word: str) -> list[str]:
 
 
 def _letter(letter: str) -> str:
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if letter in SYMBOLS:
         return SYMBOLS[letter]
     if " " < letter <= "~" or letter in PLAIN_LETTERS:
