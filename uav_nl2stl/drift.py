@@ -84,7 +84,7 @@ def drift_risk(
     formula = parse(stl) if isinstance(stl, str) else stl or f.TRUE
     check_formula(formula, world)
     edges_s = np.arange(steps) * model.step_s
-    times_s = np.unique(np.concatenate([edges_s, flight.sampled().times, flight.trajectory[:, 0]]))
+    times_s: Floats = np.unique(np.concatenate([edges_s, flight.sampled().times, flight.trajectory[:, 0]]))
     room_m = room_along(FlightTrace(flight, times_s), formula)
     room_by_step_m = np.minimum.reduceat(room_m, np.searchsorted(times_s, edges_s))
     levels = np.clip(np.floor(room_by_step_m / model.sigma_m * LEVELS_PER_SIGMA), 0, _TOP_LEVEL).astype(np.int64)

@@ -25,8 +25,8 @@ def read_dataflash(path: Path, world: World) -> Reading:
     """The positions from the first arming on, in seconds since the autopilot started."""
     frame = LocalFrame.of(world.map)
     messages = _messages(path)
-    armed_s = next((_seconds(message) for message in messages if _is_arming(message)), 0.0)
-    points, source = _positions([message for message in messages if _seconds(message) >= armed_s], path)
+    arming = next((index for index, message in enumerate(messages) if _is_arming(message)), 0)
+    points, source = _positions(messages[arming:], path)
     points[:, 1:3] = frame.to_metres(points[:, 1:3])
     span_s = _airborne_span(points)
     points[:, 3] += (surface_m := surface_height_m(world, *points[0, 1:3]))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import shapely
 
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.flight_files.geofence import geofence
@@ -13,7 +12,7 @@ from uav_nl2stl.flight_files.geojson_track import track_text
 from uav_nl2stl.flight_files.itinerary import to_mission
 from uav_nl2stl.flight_files.qgc_plan import plan_text
 from uav_nl2stl.flight_files.reader import parse_flight
-from uav_nl2stl.flight_files.record import surface_height_m
+from uav_nl2stl.flight_files.record import pads_at, surface_height_m
 from uav_nl2stl.flight_files.thinning import thinned
 from uav_nl2stl.flight_files.waypoints import waypoints_text
 from uav_nl2stl.geo.frame import LocalFrame
@@ -106,7 +105,7 @@ def _from_ground_to_ground(points: Floats, world: World) -> tuple[Floats, list[s
     if home_m:
         notes.append(f"Heights count from the roof at home, {home_m:g} m on the map. If it is lower, so is the flight.")
     end_s, x, y, z = points[-1]
-    if not any(shapely.intersects_xy(world.polygon(pad.id), x, y) and not pad.track for pad in world.pads):
+    if not pads_at(world, x, y):
         notes.append("The flight does not end over a pad, so it ends in a hover. Add a landing, or take over there.")
     elif (drop_m := z - surface_height_m(world, x, y)) > f.TOLERANCE:
         points = np.vstack([points, (end_s + drop_m / rate_mps, x, y, z - drop_m)])

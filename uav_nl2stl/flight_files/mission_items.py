@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_nl2stl.flight_files.record import Reading, surface_height_m
+from uav_nl2stl.flight_files.record import Reading, pads_at, surface_height_m
 from uav_nl2stl.geo.frame import LocalFrame
 from uav_nl2stl.world import World
 from uav_schemas.errors import InputError
@@ -222,5 +222,7 @@ class _Vehicle:
             self.points.append((time_s + duration_s, x, y, z))
 
     def _land(self, target: tuple[float, float]) -> None:
+        if not pads_at(self._world, *target):
+            self._note("The landing is not on a pad of the map, and the standing rules allow no other.")
         self._go(target, self.points[-1][3])
         self._go(target, surface_height_m(self._world, *target))

@@ -57,7 +57,7 @@ def parse_plan(document: object, source: str) -> MavlinkMission:
     mission = validate(_Plan, document, f"{source}: not a plan that can be read").mission
     if mission.vehicle_type not in _MULTIROTORS:
         raise InputError(f"{source}: MAV_TYPE {mission.vehicle_type} is no multirotor, and does not fly straight legs")
-    items = []
+    items: list[Item] = []
     for position, record in enumerate(mission.items, start=1):
         for item in _simple_items(record, f"{source}, item {position}"):
             params = (math.nan if param is None else param for param in item.params)

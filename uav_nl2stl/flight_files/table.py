@@ -32,7 +32,7 @@ _ROLES = {
     "alt": (("alt", "altitude", "height"), _LENGTH),
 }
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
-_COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 _Row = tuple[int, list[str]]
 
@@ -47,8 +47,8 @@ class _Column:
 
 def read_table(text: str, source: str, world: World, ground_elevation_m: float | None) -> Reading:
     """Times are left on the file's clock, except that dates count from the first row."""
-    columns, rows = _table(text, source)
-    values = _values(columns, rows, source)
+    columns, rows, delimiter = _table(text, source)
+    values = _values(columns, rows, delimiter, source)
     if len(stalls := np.flatnonzero(np.diff(values[:, 0]) <= 0)):
         raise InputError(f"{source}, line {rows[stalls[0] + 1][0]}: the time does not rise")
     notes = []
@@ -69,8 +69,8 @@ def read_table(text: str, source: str, world: World, ground_elevation_m: float |
     return Reading(values, tuple(notes), default_span_s=(values[0, 0], values[-1, 0]) if is_log else None)
 
 
-def _table(text: str, source: str) -> tuple[list[_Column], list[_Row]]:
-    """The four columns to read, and the rows beneath the header with their line numbers."""
+def _table(text: str, source: str) -> tuple[list[_Column], list[_Row], str]:
+    """The four columns to read, the rows beneath the header with their line numbers, and the delimiter."""
     lines = text.split("\n")
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
         for delimiter in ",;\t|":
@@ -85,7 +85,7 @@ def _table(text: str, source: str) -> tuple[list[_Column], list[_Row]]:
                         raise InputError(f"{source}: more rows than the limit of {MAX_TRAJECTORY_POINTS:,}")
                 if not rows:
                     raise InputError(f"{source}: no rows beneath the header")
-                return columns, rows
+                return columns, rows, delimiter
     raise InputError(f"{source}: no header with the columns t, x, y, z or t, lat, lon, alt")
 
 
@@ -118,13 +118,10 @@ def _columns(titles: list[str], source: str) -> list[_Column] | None:
     return [found[role][0] for role in roles]
 
 
-def _values(columns: list[_Column], rows: list[_Row], source: str) -> Floats:
+def _values(columns: list[_Column], rows: list[_Row], delimiter: str, source: str) -> Floats:
     cells = [[row[column.position].replace("−", "-") for column in columns] for _, row in rows]
     is_dated = re.match(r"\d{4}-\d\d-\d\d", cells[0][0]) is not None
-    numeric = [cell for row in cells for cell in row[is_dated:]]
-    commas = [cell for cell in numeric if "," in cell]
-    # A comma is a decimal mark only if no number has a point, and some comma cannot be a thousands separator.
-    is_comma_decimal = not any("." in cell for cell in numeric) and not all(map(_COULD_BE_THOUSANDS.fullmatch, commas))
+    doubtful = _doubtful_marks([cell for row in cells for cell in row[is_dated:]], delimiter)
 
     def number(cell: str, column: _Column, line: int) -> float:
         place = f"{source}, line {line}, column {column.title!r}"
@@ -132,8 +129,8 @@ def _values(columns: list[_Column], rows: list[_Row], source: str) -> Floats:
             return (_moment(cell, place) - _moment(cells[0][0], place)).total_seconds()
         if not _NUMBER.fullmatch(cell):
             raise InputError(f"{place}: {cell[:40]!r} is not a number" if cell else f"{place}: the cell is empty")
-        if "," in cell and not is_comma_decimal:
-            raise InputError(f"{place}: the comma in {cell[:40]!r} is ambiguous; write decimal points and no thousands")
+        if any(mark in cell for mark in doubtful):
+            raise InputError(f"{place}: {cell[:40]!r} is ambiguous; use one decimal mark and no thousands separator")
         return float(cell.replace(",", ".")) * column.scale
 
     return np.array(
@@ -142,6 +139,14 @@ def _values(columns: list[_Column], rows: list[_Row], source: str) -> Floats:
             for row, (line, _) in zip(cells, rows, strict=True)
         ]
     )
+
+
+def _doubtful_marks(numbers: list[str], delimiter: str) -> str:
+    """Those of the comma and the point that may separate thousands here. Semicolons go with decimal commas."""
+    commas, points = ([number for number in numbers if mark in number] for mark in ",.")
+    if commas:
+        return "," if points or all(map(_COULD_BE_THOUSANDS.fullmatch, commas)) else ""
+    return "." if delimiter == ";" and all(map(_COULD_BE_THOUSANDS.fullmatch, points)) else ""
 
 
 def _moment(cell: str, place: str) -> datetime:

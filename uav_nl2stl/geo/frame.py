@@ -48,7 +48,8 @@ class LocalFrame:
 
     def to_degrees(self, x_y: ArrayLike) -> Floats:
         """Rows of (x, y) as rows of (longitude, latitude)."""
-        return np.stack(self._projection(*np.asarray(x_y, dtype=float).T, inverse=True), axis=-1)
+        x, y = np.asarray(x_y, dtype=float).T
+        return np.stack(self._projection(x, y, inverse=True), axis=-1)
 
     def project(self, geometry: Any) -> Any:
         # An edge that is straight in degrees bends in metres, so long ones are cut up first.

@@ -10,7 +10,7 @@ from uav_nl2stl.geo.features import Feature, Source, Tally
 from uav_nl2stl.geo.footprints import repaired
 from uav_nl2stl.geo.frame import in_degree_range
 from uav_nl2stl.geo.osm import ATTRIBUTION
-from uav_nl2stl.geo.tags import category, is_wanted, names
+from uav_nl2stl.geo.tags import is_wanted, names, solid_kind, stated_kind
 from uav_schemas.base import Record
 from uav_schemas.errors import InputError
 from uav_schemas.files import parse_json, read_text, validate
@@ -57,15 +57,16 @@ def read_geojson(path: Path, tally: Tally) -> Source:
             continue
         geometry = to_geometry(feature.geometry, f"{path}, feature {number}")
         tags = _tags(properties)
+        if geometry.area and (_HEIGHT_KEYS & set(tags) or not tags) and not (stated_kind(tags) or solid_kind(tags)):
+            tags["building"] = "yes"
         if not is_wanted(tags, is_point=geometry.area == 0):
-            if geometry.area > 0 and not category(tags) and (_HEIGHT_KEYS & set(tags) or not tags):
-                tags["kind"] = "building"
-            elif names(tags) and geometry.geom_type not in ("LineString", "MultiLineString"):
-                tags["kind"] = "zone"
-            else:
+            if not names(tags) or (geometry.length and not geometry.area):
                 tally.skipped["features that are neither solids nor named places"].append(str(number))
                 continue
+            tags["kind"] = "zone"
         features.append(Feature(str(number), tags, geometry))
+    if collection.features and not features:
+        raise InputError(f"{path}: no feature has a property that says what it is, such as building, height or name")
     from_osm = "openstreetmap" in (collection.copyright or "").lower()
     return Source(features, attribution=ATTRIBUTION if from_osm else collection.attribution or collection.copyright)
 

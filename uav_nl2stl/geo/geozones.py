@@ -115,7 +115,7 @@ def read_geozones(
             if z[1] <= 0:
                 tally.skipped["zones that end below the ground"].append(label)
                 continue
-            zone_id = "geozone_" + re.sub(r"\W+", "_", label)[:100]
+            zone_id = "geozone_" + re.sub(r"[^A-Za-z0-9]+", "_", label)[:100]
             entities += [
                 Entity(id=zone_id, kind=Kind.NO_FLY_ZONE, names=zone.names, footprint=footprint, z=z)
                 for footprint in covering_footprints(outline)

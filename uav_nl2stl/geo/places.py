@@ -57,7 +57,7 @@ def to_entities(
         if kind and tags.get("location") == "underground":
             tally.skipped["underground buildings"].append(feature.ref)
             continue
-        is_area = kind is None or osm.standing_category(tags) is not None
+        is_area = kind is None or osm.standing_category(tags) is not None or osm.stated_kind(tags) not in (None, kind)
         if kind:
             outline = circle(geometry, osm.point_radius_m(tags)) if geometry.length == 0 else geometry
             solid = _Place(feature.ref, kind, osm.category(tags), osm.names(tags), outline)
@@ -73,7 +73,7 @@ def to_entities(
 
     index = shapely.STRtree([solid.outline for solid in solids])
     for area in areas:
-        if area.outline.area == 0:
+        if area.outline.area < 1:
             area.outline = _spread(area, [solids[i] for i in index.query(area.outline, "within")])
     areas = _merged(areas)
     entities = []
@@ -101,8 +101,8 @@ def _area(feature: Feature) -> _Place:
     tags, names = feature.tags, osm.names(feature.tags)
     category = osm.category(tags, is_point=feature.geometry.area == 0)
     kind = Kind.PAD if category == "helipad" else Kind.ZONE
-    if not osm.solid_kind(tags):
-        kind = osm.stated_kind(tags) or kind
+    if (stated := osm.stated_kind(tags)) and stated is not osm.solid_kind(tags):
+        kind = stated
     if kind is Kind.PAD:  # "2" or "H1" alone names nothing in a sentence
         names = tuple(f"{category or kind} {name}" if len(name) <= 2 else name for name in names)
     is_wing = osm.standing_category(tags) is not None and not osm.standing_category({**tags, "building": "no"})
@@ -167,7 +167,7 @@ def _zone(area: _Place, rules: Rules) -> Entity:
 
 def _pad(pad: _Place, beneath: list[_Place], rules: Rules) -> Entity:
     """A pad is not enlarged, since a flight may come down anywhere on it."""
-    outline = max(shapely.get_parts(pad.outline), key=lambda piece: piece.area)
+    outline = max(shapely.get_parts(shapely.set_precision(pad.outline, 0.01)), key=lambda piece: piece.area)
     roofs = [solid for solid in beneath if solid.outline.contains(outline.representative_point())]
     roof = max(roofs, key=lambda solid: solid.height_m, default=None)
     low_m = roof.height_m + rules.min_clearance_m + 1 if roof else 0.0

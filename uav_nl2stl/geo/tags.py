@@ -49,8 +49,8 @@ def stated_kind(tags: Tags) -> Kind | None:
 
 
 def solid_kind(tags: Tags) -> Kind | None:
-    if kind := stated_kind(tags):
-        return kind if kind in (Kind.BUILDING, Kind.OBSTACLE) else None
+    if (kind := stated_kind(tags)) in (Kind.BUILDING, Kind.OBSTACLE):
+        return kind
     if _first_match(tags, ("building=*", "building:part=*")):
         return Kind.BUILDING
     return Kind.OBSTACLE if _first_match(tags, _catalogue()["obstacle_radius_m"]) else None
