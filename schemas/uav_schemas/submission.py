@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt
+from pydantic import BeforeValidator, Field
 
 from uav_schemas.base import Record
 from uav_schemas.diagnostic import Diagnostic
@@ -35,8 +35,8 @@ def _in_capitals(value: object) -> object:
 class Usage(Record):
     """Self-reported cost."""
 
-    seconds: float | None = Field(None, ge=0, allow_inf_nan=False)
-    tokens: NonNegativeInt | None = Field(None, description="Read and written, together")
+    seconds: float | None = Field(None, ge=0, le=1e9)
+    tokens: int | None = Field(None, ge=0, le=10**12, description="Read and written, together")
 
 
 class Specification(Record):

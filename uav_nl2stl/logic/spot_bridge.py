@@ -27,7 +27,7 @@ def require_spot(feature: str = "This check") -> Any:
 
 
 def to_spot(formula: f.Formula, atom_name: Callable[[f.Formula], str] = to_text) -> Any:
-    """The same formula in Spot. X becomes Spot's strong next, which differs from X on finite traces only."""
+    """The same formula in Spot. Spot's X is weak on finite traces, so ours becomes !X!."""
     build = require_spot().formula
 
     def convert(node: f.Formula) -> Any:
@@ -45,7 +45,7 @@ def to_spot(formula: f.Formula, atom_name: Callable[[f.Formula], str] = to_text)
             case f.Implies(left, right):
                 return build.Implies(convert(left), convert(right))
             case f.Next(operand):
-                return build.strong_X(convert(operand))
+                return build.Not(build.X(build.Not(convert(operand))))
             case f.Always(operand, f.UNBOUNDED):
                 return build.G(convert(operand))
             case f.Eventually(operand, f.UNBOUNDED):
