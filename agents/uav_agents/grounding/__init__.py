@@ -1,0 +1,6 @@
+"""From words to the map: places and quantities. Nothing here depends on how a map or a sentence was made."""
+
+from uav_agents.grounding.mentions import PlaceMention, find_mentions
+from uav_agents.grounding.quantities import Quantity, find_quantities
+
+__all__ = ["PlaceMention", "Quantity", "find_mentions", "find_quantities"]
