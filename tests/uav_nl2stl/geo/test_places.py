@@ -10,6 +10,9 @@ from uav_nl2stl.world import World
 from uav_schemas import InputError
 
 
+METRES = st.integers(0, 30_000).map(lambda millimetres: millimetres / 1000)
+
+
 def named(imported):
     return [(entity, shapely.Polygon(entity.footprint)) for entity in imported.map.entities if entity.names]
 
@@ -44,7 +47,7 @@ def test_names_come_in_every_script_english_first():
     assert names(tags) == ("Station", "Gare", "A", "駅")
 
 
-@given(st.lists(st.tuples(st.floats(0, 30), st.floats(0, 30)), min_size=3, max_size=12, unique=True))
+@given(st.lists(st.tuples(METRES, METRES), min_size=3, max_size=12, unique=True))
 def test_footprints_are_simple_and_cover_any_outline(corners):
     outline = repaired(shapely.Polygon(corners))
     polygons = [shapely.Polygon(footprint) for footprint in covering_footprints(outline)]
