@@ -1,0 +1,1 @@
+"""Speed, measured beside the peers on the same work: `python -m benchmarks`."""
