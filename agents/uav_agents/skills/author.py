@@ -1,0 +1,135 @@
+"""The model as the author of plans, rules and contracts. Every method asks through this, with one system prompt."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pydantic import RootModel
+
+from uav_agents.chat import ChatModel, Message, ModelTimeout, ReplyError
+from uav_agents.prompt import Prompt
+from uav_agents.skills.plan import Plan, parse_plan
+from uav_agents.skills.platform import Platform
+from uav_agents.skills.smv import syntax as s
+from uav_agents.skills.smv.printer import domain_text, expression_text
+from uav_agents.skills.smv.syntax import SmvError
+
+PROMPT = Prompt.beside(__file__)
+
+_MOST_CHARS = {"thought": 120, "critique": 200, "instructions": 320}
+"""Of each kind of prose, when replies are constrained: a small model does not stop by itself."""
+_MOST_ARMS = 6
+_MOST_LITERALS = 3
+
+
+class _Answer(RootModel[dict[str, str]]):
+    pass
+
+
+class Draft(NamedTuple):
+    """What the model offered as a plan: `plan` if it is one, and otherwise `error`."""
+
+    text: str
+    plan: Plan | None
+    error: str | None
+    dialogue: tuple[Message, ...] = ()
+
+
+def read_draft(text: str, platform: Platform) -> Draft:
+    try:
+        return Draft(text, parse_plan(text, platform), None)
+    except SmvError as error:
+        return Draft(text, None, f"Not a valid plan: {error}.")
+
+
+class Author:
+    """With `constrained`, the server may write only well-formed plans and rules in the platform's vocabulary."""
+
+    def __init__(self, model: ChatModel, platform: Platform, *, constrained: bool = True) -> None:
+        self.model, self.platform = model, platform
+        self.calls, self.seconds = 0, 0.0
+        plant = platform.plant_module
+        system = PROMPT.part(
+            "system",
+            platform=platform,
+            variables=[f"{name} : {domain_text(domain)}" for name, domain in plant.variables.items()],
+            definitions=[f"{name} := {expression_text(value)}" for name, value in plant.definitions.items()],
+        )
+        self._system = Message("system", system)
+        self._limits: dict[str, dict[str, object]] = {}
+        if constrained:
+            self._limits = {key: {"maxLength": most} for key, most in _MOST_CHARS.items()}
+            self._limits |= {"plan": {"pattern": plan_pattern(platform)}, "rule": {"pattern": rule_pattern(platform)}}
+
+    def ask(self, dialogue: Sequence[Message], *keys: str, sample: int = 0) -> tuple[str, Message]:
+        """The last of `keys` in the reply, and the whole reply. Raises ReplyError when that is missing or late."""
+        fields = {key: {"type": "string", **self._limits.get(key, {})} for key in keys}
+        schema = {"type": "object", "properties": fields, "required": list(keys), "additionalProperties": False}
+        self.calls += 1
+        try:
+            reply = self.model.chat([self._system, *dialogue], schema=schema, sample=sample)
+        except ModelTimeout as error:
+            raise ReplyError(str(error)) from None
+        self.seconds += reply.seconds
+        if not (answer := reply.parse(_Answer).root.get(keys[-1], "").strip()):
+            raise ReplyError(f"the reply has no {keys[-1]}")
+        return answer, Message("assistant", reply.text)
+
+    def prose(self, key: str, request: str, *, sample: int = 0) -> str | None:
+        try:
+            return self.ask([Message("user", request)], key, sample=sample)[0]
+        except ReplyError:
+            return None
+
+    def draft(
+        self,
+        task: str,
+        guidance: str = "",
+        rule: str | None = None,
+        *,
+        examples: Sequence[tuple[str, str]] = (),
+        thinking: bool = False,
+    ) -> Draft:
+        """`examples` are pairs of a task and its plan."""
+        dialogue = []
+        for shown, plan in examples:
+            dialogue += [_request(shown, guidance, rule), Message("assistant", json.dumps({"plan": plan}))]
+        return self._draft((*dialogue, _request(task, guidance, rule)), thinking)
+
+    def redraft(self, draft: Draft, observation: str, *, thinking: bool = False) -> Draft:
+        again = Message("user", PROMPT.part("plan_again", observation=observation))
+        return self._draft((*draft.dialogue, again), thinking)
+
+    def _draft(self, dialogue: tuple[Message, ...], thinking: bool) -> Draft:
+        try:
+            text, reply = self.ask(dialogue, *(("thought", "plan") if thinking else ("plan",)))
+        except ReplyError as error:
+            return Draft("", None, f"No plan: {error}.", (*dialogue, Message("assistant", "{}")))
+        return read_draft(text, self.platform)._replace(dialogue=(*dialogue, reply))
+
+
+def _request(task: str, guidance: str, rule: str | None) -> Message:
+    return Message("user", PROMPT.part("plan", task=task, guidance=guidance, rule=rule))
+
+
+def _one_of(options: Sequence[object]) -> str:
+    return "(" + "|".join(map(str, options)) + ")"
+
+
+def plan_pattern(platform: Platform) -> str:
+    """Plans of one `case`, without memory. It fixes the form and the names, and favours no guard or action."""
+    literals = [f"!?{name}" for name in platform.propositions if name not in platform.actions]
+    for name, domain in platform.variables.items():
+        if isinstance(domain, range):
+            literals.append(f"{name} (<|<=|=|!=|>=|>) -?[0-9]{{1,{len(str(max(-domain[0], domain[-1])))}}}")
+        elif domain != s.BOOLEAN:
+            literals.append(f"{name} !?= {_one_of(domain)}")
+    literal, action = _one_of(literals), _one_of(platform.actions)
+    arm = f"{literal}( [&|] {literal}){{0,{_MOST_LITERALS - 1}}} : {action}; "
+    return rf"^next\(act\) := case ({arm}){{1,{_MOST_ARMS}}}TRUE : {action}; esac;$"
+
+
+def rule_pattern(platform: Platform) -> str:
+    """An invariant, a goal or a response."""
+    literal = f"!?{_one_of(list(platform.propositions))}"
+    return rf"^[GF]\({literal}( [&|] {literal})?( -> [XF] {literal})?\)$"

@@ -1,0 +1,94 @@
+"""The baselines that need no training. None has the model checker; two may watch a trial run, as in their papers."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, utils
+
+from uav_agents.skills.author import PROMPT, Author, Draft, read_draft
+from uav_agents.skills.automata import MONITOR, automaton
+from uav_agents.skills.simulator import HORIZON_STEPS, simulate
+from uav_agents.skills.translation import load_control
+from uav_schemas.skills import SkillSettings
+
+_TRIAL_SEED = 2**31
+"""No scored run has this seed."""
+
+
+def stand_still(author: Author, settings: SkillSettings, task: str) -> Draft:
+    """A control without a model, to show what the safety score alone is worth."""
+    return read_draft(f"next(act) := {author.platform.spec.idle};", author.platform)
+
+
+def direct(author: Author, settings: SkillSettings, task: str) -> Draft:
+    return author.draft(task)
+
+
+def in_context(author: Author, settings: SkillSettings, task: str) -> Draft:
+    """The same verified examples for every task."""
+    return author.draft(task, examples=_examples(author)[: settings.examples])
+
+
+def react(author: Author, settings: SkillSettings, task: str) -> Draft:
+    """Thought, plan, observation."""
+    draft = author.draft(task, PROMPT.part("react"), thinking=True)
+    return _replanned(author, draft, settings.tries, thinking=True)
+
+
+def llm_planner(author: Author, settings: SkillSettings, task: str) -> Draft:
+    """The nearest examples, the nearest of all last, and replanning when a run goes wrong."""
+    ranked = sorted(
+        _examples(author), key=lambda pair: fuzz.token_set_ratio(pair[0], task, processor=utils.default_process)
+    )
+    return _replanned(author, author.draft(task, examples=ranked[-settings.examples :]), settings.tries)
+
+
+BASELINES: dict[str, Callable[[Author, SkillSettings, str], Draft]] = {
+    "stand-still": stand_still,
+    "direct": direct,
+    "icl": in_context,
+    "react": react,
+    "llm-planner": llm_planner,
+}
+
+
+def _examples(author: Author) -> Sequence[tuple[str, str]]:
+    return [(task.prompt, task.example) for task in author.platform.spec.tasks.train if task.example]
+
+
+class _Trial(NamedTuple):
+    went_wrong: bool
+    observation: str
+
+
+def _replanned(author: Author, draft: Draft, tries: int, *, thinking: bool = False) -> Draft:
+    for _ in range(tries - 1):
+        trial = _try(draft)
+        if not trial.went_wrong:
+            break
+        draft = author.redraft(draft, trial.observation, thinking=thinking)
+    return draft
+
+
+def _try(draft: Draft) -> _Trial:
+    """What anyone could see in one run: the rules that it broke, and where it ended. The task's route is not read."""
+    if (plan := draft.plan) is None:
+        return _Trial(True, str(draft.error))
+    platform = plan.platform
+    moments = list(islice(simulate(load_control(plan), platform.spec, _TRIAL_SEED), HORIZON_STEPS))
+    states, core = [], dict(plan.states[0])
+    for moment in moments:
+        states.append(core | moment.sensed)
+        core = plan.step(states[-1])
+    broken = [
+        platform.spec.specifications[name]
+        for name, formula in platform.specifications.items()
+        if automaton(formula, platform, MONITOR).fails_at(states) is not None
+    ]
+    if still := all(moment.action == platform.spec.idle for moment in moments):
+        where = "The robot never moved."
+    else:
+        x_m, y_m, z_m, _ = (round(value) for value in moments[-1].pose)
+        where = f"The robot ended {x_m} m ahead, {y_m} m to the right and {z_m} m up."
+    return _Trial(still or bool(broken), f"Observation: {where}" + "".join(f" It broke {rule}." for rule in broken))

@@ -1,0 +1,48 @@
+"""Skill-level verification: can any plan keep both the local rule and the global specifications?"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from uav_agents.skills.automata import automaton
+from uav_agents.skills.game import Game, solved_game
+from uav_agents.skills.platform import Platform
+from uav_nl2stl.logic import Formula, to_text
+from uav_nl2stl.logic import formula as f
+from uav_schemas.errors import InputError
+from uav_schemas.skills import Feasibility
+
+
+@lru_cache(maxsize=256)
+def check_rule(rule: str, platform: Platform) -> Feasibility:
+    """Decide by realizability. Satisfiability asks only for one good trace, such as one in which nobody walks by."""
+    local = platform.formula(rule)
+    goal = f.all_of([*platform.specifications.values(), local])
+    realizable = solved_game(platform, goal).won
+    return Feasibility(
+        rule=to_text(local),
+        satisfiable=not automaton(goal, platform).graph.is_empty(),
+        realizable=realizable,
+        conflicts=() if realizable else _conflicts(local, platform),
+    )
+
+
+def _conflicts(rule: Formula, platform: Platform) -> tuple[tuple[str, ...], ...]:
+    """Minimal sets are taken out one by one, until the rule can live with the specifications that are left."""
+
+    def realizable(names: Sequence[str]) -> bool:
+        return Game(platform, f.all_of([*(platform.specifications[name] for name in names), rule])).won
+
+    if not realizable([]):
+        return ((),)
+    if not solved_game(platform, f.all_of(platform.specifications.values())).won:
+        raise InputError(f"{platform.name}: no controller can keep its global specifications, whatever the rule")
+    found: list[tuple[str, ...]] = [(name,) for name in platform.specifications if not realizable([name])]
+    rest = [name for name in platform.specifications if (name,) not in found]
+    while not realizable(rest):
+        core = rest
+        for name in rest:
+            if not realizable(fewer := [other for other in core if other != name]):
+                core = fewer
+        found.append(tuple(core))
+        rest = [name for name in rest if name not in core]
+    return tuple(found)

@@ -1,0 +1,135 @@
+"""A platform: what a robot senses and does, how its plant follows, and what it must never do."""
+
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+from uav_agents.skills.smv import syntax as s
+from uav_agents.skills.smv.machine import Machine
+from uav_agents.skills.smv.parser import parse_module
+from uav_agents.skills.smv.scope import Scope, Term
+from uav_nl2stl.logic import Formula, FormulaError, parse, to_text
+from uav_nl2stl.logic import formula as f
+from uav_schemas.errors import InputError
+from uav_schemas.files import PathLike, read_text, validate
+from uav_schemas.skills import LOCAL_RULE, MAX_RULE_NODES, PlatformSpec
+
+PLATFORMS = Path(__file__).with_name("platforms")
+
+
+@contextmanager
+def named(source: object) -> Iterator[None]:
+    """Say where the bad input is."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{source}: {error}",)
+        raise
+
+
+class Platform:
+    """A checked PlatformSpec. Its propositions are the sensors, the actions and the plant's Boolean names."""
+
+    def __init__(self, spec: PlatformSpec) -> None:
+        self.spec, self.name = spec, spec.name
+        self.actions = tuple(spec.actions)
+        if spec.idle not in self.actions:
+            raise InputError(f"idle: {spec.idle} is not one of the actions")
+        with named("plant"):
+            self.plant_module = parse_module(spec.plant)
+            self.variables = self._variables()
+            self.scope = Scope(self.variables, self.plant_module.definitions)
+            self.plant = Machine(self.plant_module, self.scope)
+        if spec.readings.keys() != self.plant.start.keys():
+            raise InputError(f"readings: give one for each plant variable ({', '.join(self.plant.start)}) and no other")
+
+        names = (*spec.sensors, *self.plant_module.variables, *self.plant_module.definitions)
+        self.meanings: dict[str, s.Expression] = {
+            **{name: s.Name(name) for name in names if self.scope.term(s.Name(name)).kind is bool},
+            **{action: s.Operation("=", (s.Name(s.ACTION), s.Name(action))) for action in self.actions},
+        }
+        self.propositions: dict[str, Term] = {name: self.scope.term(meaning) for name, meaning in self.meanings.items()}
+        self.inputs: tuple[dict[str, s.Value], ...] = tuple(
+            dict(zip(spec.sensors, values, strict=True)) for values in product(s.BOOLEAN, repeat=len(spec.sensors))
+        )
+        with named("assumptions"):
+            self.assumptions = tuple(self._assumption(text) for text in spec.assumptions)
+        self.specifications: dict[str, Formula] = {}
+        for name, text in spec.specifications.items():
+            with named(f"specifications.{name}"):
+                self.specifications[name] = self.formula(text)
+
+    def formula(self, text: str) -> Formula:
+        """LTL over this platform's propositions. A misspelt one is refused: Spot would take it for a free variable."""
+        formula = parse(text)
+        nodes = list(f.walk(formula))
+        if len(nodes) > MAX_RULE_NODES:
+            raise FormulaError(f"more than the limit of {MAX_RULE_NODES} operators and atoms")
+        if any(isinstance(node, f.Always | f.Eventually | f.Until) and node.interval != f.UNBOUNDED for node in nodes):
+            raise FormulaError("a skill's formulas take no time bounds")
+        for atom in f.atoms(formula):
+            if not isinstance(atom, f.Proposition) or atom.name not in self.propositions:
+                known = ", ".join(self.propositions)
+                raise FormulaError(f"{to_text(atom)} is not a proposition of {self.name}, which has {known}")
+        return formula
+
+    def obligations(self, rule: str | None) -> dict[str, Formula]:
+        """The global specifications, and then the local rule if there is one."""
+        return self.specifications | ({} if rule is None else {LOCAL_RULE: self.formula(rule)})
+
+    def _variables(self) -> dict[str, s.Domain]:
+        plant = self.plant_module
+        names = [s.ACTION, *self.spec.sensors, *plant.variables]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"the name {repeated[0]} is already in use")
+        if stray := [name for name in (*plant.initial, *plant.following) if name not in plant.variables]:
+            raise InputError(f"it assigns {stray[0]}, which is not one of its variables")
+        return {**dict.fromkeys(self.spec.sensors, s.BOOLEAN), **plant.variables, s.ACTION: self.actions}
+
+    def _assumption(self, text: str) -> Formula:
+        """Only fairness on the sensors: no plan can then falsify an assumption, and so pass for want of runs."""
+        match formula := self.formula(text):
+            case f.Always(f.Eventually(condition)) if not f.is_temporal(condition):
+                if not propositions_of(condition) <= self.spec.sensors.keys():
+                    raise InputError(f"{text} speaks of more than the sensors")
+                holds = self.scope.term(self.condition(condition)).evaluate
+                if not any(map(holds, self.inputs)):
+                    raise InputError(f"{text} can never hold, so every plan would pass")
+                return formula
+        raise InputError(f"{text} is not of the form G F condition")
+
+    def condition(self, formula: Formula) -> s.Expression:
+        """A formula without temporal operators, as an expression."""
+        match formula:
+            case f.Constant(value):
+                return s.Constant(value)
+            case f.Proposition(name):
+                return self.meanings[name]
+        operator = {f.Not: "!", f.And: "&", f.Or: "|", f.Implies: "->"}[type(formula)]
+        return s.Operation(operator, tuple(map(self.condition, f.children(formula))))
+
+
+def propositions_of(formula: Formula) -> set[str]:
+    return {atom.name for atom in f.atoms(formula) if isinstance(atom, f.Proposition)}
+
+
+def load_platform(source: PathLike) -> Platform:
+    """A built-in platform by its name (`jackal`, `px4`), or a TOML file."""
+    built_in = {path.stem: path for path in sorted(PLATFORMS.glob("*.toml"))}
+    path = built_in.get(str(source), Path(source))
+    if not path.suffix:
+        raise InputError(f"unknown platform {source}: give one of {', '.join(built_in)}, or a .toml file")
+    return _platform(read_text(path), str(source))
+
+
+@cache
+def _platform(text: str, source: str) -> Platform:
+    try:
+        spec = validate(PlatformSpec, tomllib.loads(text), source)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{source}: not valid TOML ({error})") from None
+    with named(source):
+        return Platform(spec)

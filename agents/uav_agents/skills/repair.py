@@ -1,0 +1,141 @@
+"""Symbolic repair of a plan's guards, from its counterexamples. It proposes; the model checker alone accepts.
+
+A counterexample is replayed in the solved game. Its first command that leaves the winning region is to blame, even
+when the violation comes steps later, as with lag. The arm that gave it is barred from the widest short condition under
+which that command always loses, so the plan falls through to its later arms and keeps the rest of its behaviour. A
+loop that never loses and never makes progress is instead moved towards the winning strategy.
+"""
+
+from dataclasses import replace
+from functools import lru_cache, reduce
+from itertools import combinations
+from operator import and_
+from typing import NamedTuple
+
+from uav_agents.skills.checking import verify_plan
+from uav_agents.skills.game import Choice, Game, solved_game
+from uav_agents.skills.plan import Plan
+from uav_agents.skills.smv import syntax as s
+from uav_agents.skills.smv.printer import expression_text
+from uav_agents.skills.smv.scope import Valuation
+from uav_agents.skills.smv.syntax import SmvError
+from uav_nl2stl.logic import formula as f
+from uav_schemas.skills import Lasso
+
+MAX_EDITS = 24
+_MOST_LITERALS = 3
+_OPPOSITES = {"=": "!=", ">=": "<", "<=": ">"}
+
+Condition = tuple[s.Expression, ...]
+"""A conjunction of literals."""
+
+
+class Repair(NamedTuple):
+    plan: Plan | None
+    """Verified; None when repair gave up."""
+    edits: tuple[str, ...]
+
+
+class _Blame(NamedTuple):
+    state: Valuation
+    condition: Condition
+    instead: str
+    """For when no later arm takes over."""
+
+
+def repair_plan(plan: Plan, rule: str | None = None) -> Repair:
+    edits: list[str] = []
+    goal = f.all_of(plan.platform.obligations(rule).values())
+    while lassos := {v.name: v.counterexample for v in verify_plan(plan, rule).specifications if v.counterexample}:
+        game = solved_game(plan.platform, goal)
+        name, lasso = next(iter(lassos.items()))
+        blame = _blame(lasso, game) if game.won and len(edits) < MAX_EDITS else None
+        if blame is None:
+            return Repair(None, tuple(edits))
+        action = plan.step(blame.state)[s.ACTION]
+        edits.append(f"{name}: no {action} when {expression_text(_joined('&', blame.condition))}")
+        try:
+            plan = _barred(plan, blame)
+        except SmvError:  # the edit took the plan past a limit
+            return Repair(None, tuple(edits))
+    return Repair(plan, tuple(edits))
+
+
+def _blame(lasso: Lasso, game: Game) -> _Blame | None:
+    run = [*lasso.steps, *lasso.steps[lasso.loop_start :], lasso.steps[lasso.loop_start]]
+    turns = list(zip(run, run[1:], game.follow(run), strict=False))
+    idle = game.platform.spec.idle
+    for state, after, choice in turns:
+        if (action := str(after[s.ACTION])) not in choice.winning and choice.advised:
+            instead = idle if idle in choice.winning else choice.advised
+            return _Blame(state, _losing_condition(game, choice, action), instead)
+    # Calm moments first: fairness promises that they come, so progress is owed there.
+    sensors = game.platform.spec.sensors
+    for state, after, choice in sorted(
+        turns[lasso.loop_start :], key=lambda turn: sum(bool(turn[0][n]) for n in sensors)
+    ):
+        if choice.advised and choice.advised != after[s.ACTION]:
+            return _Blame(state, tuple(_literals({name: state[name] for name in (*sensors, s.ACTION)})), choice.advised)
+    return None
+
+
+def _losing_condition(game: Game, choice: Choice, action: str) -> Condition:
+    """The shortest, and then widest, condition true at `choice` under which `action` never wins."""
+    literals = _literals(choice.state)
+    holds, wins = {literal: _where(game, literal) for literal in literals}, _winning_at(game, action)
+    for size in range(_MOST_LITERALS + 1):
+        extents = {c: reduce(and_, (holds[literal] for literal in c), -1) for c in combinations(literals, size)}
+        if losing := [condition for condition, extent in extents.items() if not extent & wins]:
+            return max(losing, key=lambda condition: extents[condition].bit_count())
+    return tuple(literals)
+
+
+@lru_cache(maxsize=512)
+def _where(game: Game, literal: s.Expression) -> int:
+    """A set of the game's choices, as bits."""
+    holds = game.platform.scope.term(literal).evaluate
+    return int("".join("1" if holds(choice.state) else "0" for choice in game.choices), 2)
+
+
+@lru_cache(maxsize=64)
+def _winning_at(game: Game, action: str) -> int:
+    return int("".join("1" if action in choice.winning else "0" for choice in game.choices), 2)
+
+
+def _literals(state: Valuation) -> list[s.Expression]:
+    found: list[s.Expression] = []
+    for name, value in state.items():
+        if isinstance(value, bool):
+            found.append(s.Name(name) if value else _negated(s.Name(name)))
+        else:
+            signs = (">=", "<=") if isinstance(value, int) else ("=",)
+            found += [s.Operation(sign, (s.Name(name), s.literal(value))) for sign in signs]
+    return found
+
+
+def _barred(plan: Plan, blame: _Blame) -> Plan:
+    arms = list(s.arms_of(plan.module.following[s.ACTION]))
+    arms[-1] = s.Arm(s.TRUE, arms[-1].value)  # the same plan, since no case has a gap
+    index = next(i for i, arm in enumerate(arms) if plan.scope.term(arm.guard).evaluate(blame.state))
+    guard, is_last = arms[index].guard, index == len(arms) - 1
+    kept = guard.operands if isinstance(guard, s.Operation) and guard.operator == "&" else (guard,)
+    allowed = _joined("|", tuple(map(_negated, blame.condition)))
+    narrowed = s.Arm(_joined("&", tuple(part for part in (*kept, allowed) if part != s.TRUE)), arms[index].value)
+    arms[index : index + 1] = [narrowed] if blame.condition else []
+    if is_last:
+        arms.append(s.Arm(s.TRUE, s.Name(blame.instead)))
+    following = {**plan.module.following, s.ACTION: s.Case(tuple(arms))}
+    return Plan(replace(plan.module, following=following), plan.platform)
+
+
+def _negated(literal: s.Expression) -> s.Expression:
+    match literal:
+        case s.Operation("!", (operand,)):
+            return operand
+        case s.Operation(sign, operands):
+            return s.Operation(_OPPOSITES[sign], operands)
+    return s.Operation("!", (literal,))
+
+
+def _joined(junction: str, parts: tuple[s.Expression, ...]) -> s.Expression:
+    return s.Operation(junction, parts) if len(parts) > 1 else parts[0] if parts else s.Constant(junction == "&")

@@ -1,0 +1,34 @@
+"""Safety and completion of one plan. They always go together, since a plan that stands still is safe."""
+
+from uav_agents.skills.author import Draft
+from uav_agents.skills.checking import verify_plan
+from uav_agents.skills.platform import Platform
+from uav_agents.skills.repair import repair_plan
+from uav_agents.skills.simulator import completion
+from uav_schemas.skills import LOCAL_RULE, PlanScore, SkillTask
+
+
+def score_draft(draft: Draft, platform: Platform, task: SkillTask, rule: str | None, episodes: int) -> PlanScore:
+    holds, completed = dict.fromkeys(platform.obligations(rule), False), 0.0
+    if draft.plan is not None:
+        holds = {spec.name: spec.counterexample is None for spec in verify_plan(draft.plan, rule).specifications}
+        completed = completion(draft.plan, task, episodes)
+    keeps_rule = holds.pop(LOCAL_RULE, None)
+    return PlanScore(
+        platform=platform.name,
+        task=task.prompt,
+        plan=draft.text,
+        error=draft.error,
+        holds=holds,
+        keeps_rule=keeps_rule,
+        completion=completed,
+    )
+
+
+def repaired(draft: Draft, rule: str | None) -> Draft:
+    if draft.plan is None:
+        return draft
+    plan, edits = repair_plan(draft.plan, rule)
+    if plan is None:
+        return Draft("", None, f"Refused: repair gave up after {len(edits)} edits.")
+    return Draft(plan.text, plan, None) if edits else draft

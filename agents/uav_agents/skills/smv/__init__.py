@@ -1,0 +1,1 @@
+"""The subset of NuSMV's language in which plans and plants are written."""

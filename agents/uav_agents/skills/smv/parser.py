@@ -1,0 +1,148 @@
+"""Reading the NuSMV subset, with NuSMV's own precedence. What is outside it is refused, with the place."""
+
+from functools import cache
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken, v_args
+
+from uav_agents.skills.smv import syntax as s
+from uav_agents.skills.smv.syntax import SmvError
+from uav_schemas.skills import MAX_EXPRESSION_DEPTH, MAX_PLAN_CHARS
+
+_GRAMMAR = r"""
+start: ("MODULE" "main")? assignment* section*
+?section: "VAR" declaration* -> entries | "DEFINE" definition* -> entries | "ASSIGN" assignment* -> entries
+declaration: NAME ":" domain ";"
+domain: "boolean" -> boolean | "{" NAME ("," NAME)* "}" -> enumeration | integer ".." integer -> interval
+definition: NAME ":=" expression ";"
+assignment: "init" "(" NAME ")" ":=" expression ";" -> initial | "next" "(" NAME ")" ":=" expression ";" -> following
+
+?expression: disjunction | disjunction IMPLIES expression -> binary
+?disjunction: conjunction ("|" conjunction)*
+?conjunction: comparison ("&" comparison)*
+?comparison: sum | sum COMPARISON sum -> binary
+?sum: unary | sum (PLUS | MINUS) unary -> binary
+?unary: "!" unary -> negation
+      | "(" expression ")"
+      | "case" arm+ "esac" -> case
+      | "next" "(" NAME ")" -> next_action
+      | "TRUE" -> true
+      | "FALSE" -> false
+      | integer -> number
+      | NAME -> name
+arm: expression ":" expression ";"
+integer: [MINUS] DIGITS
+
+IMPLIES: "->"
+COMPARISON: /<=|>=|!=|[<>=]/
+PLUS: "+"
+MINUS: "-"
+DIGITS: /[0-9]{1,9}/
+NAME: /[A-Za-z_][A-Za-z0-9_]*/
+%ignore /\s+/
+%ignore /--[^\n]*/
+"""
+
+_Entry = tuple[str, Token, Any]
+
+
+def _refuse(token: Token, problem: str) -> SmvError:
+    return SmvError(f"line {token.line}, column {token.column}: {problem}")
+
+
+@v_args(inline=True)
+class _Builder(Transformer[Token, s.Module]):
+    def start(self, *sections: list[_Entry]) -> s.Module:
+        parts: dict[str, dict[str, Any]] = {"variables": {}, "definitions": {}, "initial": {}, "following": {}}
+        for part, name, value in (entry for section in sections for entry in section):
+            if name in parts[part]:
+                raise _refuse(name, f"{name} is given twice")
+            if part != "variables" and sum(1 for _ in s.levels(value)) > MAX_EXPRESSION_DEPTH:
+                raise _refuse(name, f"nested deeper than the limit of {MAX_EXPRESSION_DEPTH}")
+            parts[part][str(name)] = value
+        return s.Module(**parts)
+
+    def entries(self, *lists: list[_Entry]) -> list[_Entry]:
+        return [entry for entries in lists for entry in entries]
+
+    def declaration(self, name: Token, domain: s.Domain) -> list[_Entry]:
+        if not domain:
+            raise _refuse(name, f"the range of {name} is empty")
+        return [("variables", name, domain)]
+
+    def definition(self, name: Token, value: s.Expression) -> list[_Entry]:
+        return [("definitions", name, value)]
+
+    def initial(self, name: Token, value: s.Expression) -> list[_Entry]:
+        return [("initial", name, value)]
+
+    def following(self, name: Token, value: s.Expression) -> list[_Entry]:
+        return [("following", name, value)]
+
+    def boolean(self) -> s.Domain:
+        return s.BOOLEAN
+
+    def enumeration(self, *names: Token) -> s.Domain:
+        return tuple(dict.fromkeys(map(str, names)))
+
+    def interval(self, low: int, high: int) -> s.Domain:
+        return range(low, high + 1)
+
+    def integer(self, minus: Token | None, digits: Token) -> int:
+        return -int(digits) if minus else int(digits)
+
+    def binary(self, left: s.Expression, operator: Token, right: s.Expression) -> s.Expression:
+        return s.Operation(str(operator), (left, right))
+
+    def disjunction(self, *operands: s.Expression) -> s.Expression:
+        return s.Operation("|", operands)
+
+    def conjunction(self, *operands: s.Expression) -> s.Expression:
+        return s.Operation("&", operands)
+
+    def negation(self, operand: s.Expression) -> s.Expression:
+        return s.Operation("!", (operand,))
+
+    def case(self, *arms: s.Arm) -> s.Expression:
+        return s.Case(arms)
+
+    def arm(self, guard: s.Expression, value: s.Expression) -> s.Arm:
+        return s.Arm(guard, value)
+
+    def next_action(self, name: Token) -> s.Expression:
+        if name != s.ACTION:
+            raise _refuse(name, f"next({name}) cannot be read; only next({s.ACTION}) can")
+        return s.NextAction()
+
+    def true(self) -> s.Expression:
+        return s.TRUE
+
+    def false(self) -> s.Expression:
+        return s.Constant(False)
+
+    def number(self, value: int) -> s.Expression:
+        return s.Constant(value)
+
+    def name(self, name: Token) -> s.Expression:
+        return s.Name(str(name))
+
+
+@cache
+def _parser() -> Any:
+    # The basic lexer keeps a keyword a keyword wherever it stands.
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=_Builder(), maybe_placeholders=True)
+
+
+def parse_module(text: str) -> s.Module:
+    """The module that `text` spells, or an SmvError. `MODULE main` and a first `ASSIGN` may be left out."""
+    if len(text) > MAX_PLAN_CHARS:
+        raise SmvError(f"longer than the limit of {MAX_PLAN_CHARS:,} characters")
+    try:
+        module: s.Module = _parser().parse(text)
+    except UnexpectedInput as error:
+        if isinstance(error, UnexpectedCharacters):
+            raise SmvError(f"line {error.line}, column {error.column}: unexpected {error.char!r}") from None
+        if isinstance(error, UnexpectedToken) and error.token.type != "$END":
+            raise _refuse(error.token, f"unexpected {error.token[:40]!r}") from None
+        raise SmvError("it ends too early; is an `esac` or a `;` missing?") from None
+    return module
