@@ -1,0 +1,176 @@
+"""A drone that takes one command at a time, for the methods that act step by step.
+
+Its navigation is the shared planner, one leg at a time: it keeps the standing rules and the limits that it has been
+set. It knows nothing of the mission.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from graphlib import TopologicalSorter
+
+from uav_agents.examples import Example
+from uav_nl2stl.logic import formula as f
+from uav_nl2stl.logic.printer import number_text
+from uav_nl2stl.mission import resolve
+from uav_nl2stl.mission.compiler import presence
+from uav_nl2stl.mission.visits import spell_out
+from uav_nl2stl.planning import plan
+from uav_nl2stl.verifier import verify
+from uav_nl2stl.world import World
+from uav_schemas import AgentInput, Decision, Entity, InitialState, InputError, Label
+from uav_schemas.task_ir import Span, StayWithin
+
+
+class Verb(StrEnum):
+    GO_TO = "go_to"
+    HOLD = "hold"
+    WAIT_UNTIL = "wait_until"
+    AVOID = "avoid"
+    ALLOW = "allow"
+    STAY_WITHIN = "stay_within"
+    MIN_ALTITUDE = "min_altitude"
+    MAX_ALTITUDE = "max_altitude"
+    MAX_SPEED = "max_speed"
+    MIN_CLEARANCE = "min_clearance"
+    FINISH = "finish"
+    REFUSE = "refuse"
+    ASK = "ask"
+
+
+LIMITS: dict[Verb, tuple[str, f.Comparison]] = {
+    Verb.MIN_ALTITUDE: ("altitude", ">="),
+    Verb.MAX_ALTITUDE: ("altitude", "<="),
+    Verb.MAX_SPEED: ("speed", "<="),
+    Verb.MIN_CLEARANCE: ("clearance", ">="),
+}
+ENDINGS = {Verb.FINISH: Decision.SAT, Verb.REFUSE: Decision.UNSAT, Verb.ASK: Decision.NEED_CLARIFICATION}
+_SAMPLE_S = 0.1
+
+
+@dataclass(frozen=True)
+class Command:
+    verb: Verb
+    place: str | None = None
+    value: float | None = None
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.verb, self.place, self.value and number_text(round(self.value, 2)))))
+
+
+class CommandFailed(Exception):
+    """The drone cannot do that from where it is. The message is what it reports."""
+
+
+@dataclass(frozen=True)
+class Drone:
+    task: AgentInput
+    plan_timeout_s: float
+    flight: tuple[tuple[float, float, float, float], ...]
+    limits: tuple[Command, ...] = ()
+
+    @classmethod
+    def at_start(cls, task: AgentInput, plan_timeout_s: float) -> "Drone":
+        return cls(task, plan_timeout_s, ((0.0, *task.initial_state.position),))
+
+    def __str__(self) -> str:
+        t, x, y, z = self.flight[-1]
+        return f"At {x:.0f},{y:.0f},{z:.0f}, t={t:.0f} s."
+
+    def after(self, command: Command) -> "Drone":
+        """The drone once it has carried out the command, or CommandFailed."""
+        try:
+            match command:
+                case Command(Verb.GO_TO, str(place)):
+                    return self._go_to(place)
+                case Command(Verb.HOLD, _, seconds):
+                    return self._hover(seconds or self.task.map.rules.dwell_s)
+                case Command(Verb.WAIT_UNTIL, _, until_s) if until_s is not None:
+                    return self._hover(until_s - self.flight[-1][0])
+                case Command(Verb.ALLOW, str(place)):
+                    kept = tuple(limit for limit in self.limits if (limit.verb, limit.place) != (Verb.AVOID, place))
+                    return replace(self, limits=kept)
+            self._invariant(command)
+        except InputError as error:
+            raise CommandFailed(str(error)) from None
+        return replace(self, limits=tuple(dict.fromkeys((*self.limits, command))))
+
+    def _invariant(self, limit: Command) -> f.Formula:
+        world = World.of(self.task.map)
+        match limit:
+            case Command(Verb.AVOID, str(place), margin_m):
+                world.entity(place)
+                return f.Compare("dist_over", ">=", margin_m, place) if margin_m else f.Not(f.Region("over", place))
+            case Command(Verb.STAY_WITHIN, str(place)):
+                return presence(place, world)
+            case Command(verb, _, value) if verb in LIMITS and value is not None:
+                return f.Compare(*LIMITS[verb], value)
+        raise CommandFailed(f"{limit.verb} needs a {'value' if limit.verb in {*LIMITS, Verb.WAIT_UNTIL} else 'place'}")
+
+    def _go_to(self, place: str) -> "Drone":
+        now_s, x, y, z = self.flight[-1]
+        entities = tuple(_seen_from(now_s, entity) for entity in self.task.map.entities)
+        world = World.of(self.task.map.model_copy(update={"entities": entities}))
+        battery_s = self.task.initial_state.endurance_s
+        here = InitialState(x=x, y=y, z=z, endurance_s=battery_s and max(battery_s - now_s, _SAMPLE_S))
+        leg = f.all_of([f.Eventually(presence(place, world)), *(f.Always(self._invariant(c)) for c in self.limits)])
+        result = plan(leg, world, here, timeout_s=self.plan_timeout_s)
+        if result.trajectory is None:
+            blocked = " It is blocked." if world.is_blocked(place) else ""
+            raise CommandFailed(f"no route to {place} within the limits and the battery.{blocked}")
+        points = ((now_s + t, x, y, z) for t, x, y, z in result.trajectory[1:].tolist())
+        return replace(self, flight=(*self.flight, *points))
+
+    def _hover(self, seconds: float) -> "Drone":
+        if seconds <= 0:
+            return self
+        now_s, x, y, z = self.flight[-1]
+        # One sample more, so that the stay is as long on the samples as it is on the clock.
+        flight = (*self.flight, (now_s + seconds + _SAMPLE_S, x, y, z))
+        diagnostic = verify(flight, self.task.map, start=self.task.initial_state)
+        if not diagnostic.passed:
+            raise CommandFailed(f"cannot stay here so long: {diagnostic.violated_clause}")
+        return replace(self, flight=flight)
+
+
+def _seen_from(now_s: float, entity: Entity) -> Entity:
+    """The entity on a clock that starts now, as the planner's does."""
+    if entity.track:
+        entity = entity.model_copy(update={"track": tuple((t - now_s, dx, dy) for t, dx, dy in entity.track)})
+    if entity.active and not entity.permanent:
+        begins_s, ends_s = entity.active
+        active = (begins_s - now_s, None if ends_s is None else ends_s - now_s)
+        entity = entity.model_copy(update={"active": active})
+    return entity
+
+
+def commands_of(example: Example) -> Iterator[tuple[Command, Span | None]]:
+    """The commands that carry out an example, each with the words that call for it."""
+    if example.label is not Label.SAT:
+        yield Command(Verb.REFUSE if example.label is Label.UNSAT else Verb.ASK), None
+        return
+    world = World.of(example.input.map)
+    task_ir = resolve(example.task_ir, world, example.input.initial_state)
+    for avoid in task_ir.avoid:
+        yield Command(Verb.AVOID, avoid.target, avoid.margin_m or None), avoid.span
+    for bound in task_ir.metric_bounds:
+        if isinstance(bound, StayWithin):
+            yield Command(Verb.STAY_WITHIN, bound.target), bound.span
+            continue
+        for verb, (signal, op) in LIMITS.items():
+            if signal == bound.signal and (value := bound.min if op == ">=" else bound.max) is not None:
+                yield Command(verb, value=value), bound.span
+    for window in task_ir.time_windows:
+        if window.earliest_s:
+            yield Command(Verb.WAIT_UNTIL, value=window.earliest_s), window.span
+    spans = {goal.name: goal.span for goal in task_ir.goals}
+    order = TopologicalSorter({visit: visit.after for visit in spell_out(task_ir, world)}).static_order()
+    visits = [visit for visit in order if not visit.leaving]
+    for done, visit in enumerate(visits, start=1):
+        place = next((place for place in visit.places if not world.is_blocked(place)), visit.places[0])
+        yield Command(Verb.GO_TO, place), spans[visit.goal]
+        if visit.dwell_s:
+            yield Command(Verb.HOLD, value=visit.dwell_s), spans[visit.goal]
+        if all(later.goal != visit.goal for later in visits[done:]):
+            yield from ((Command(Verb.ALLOW, a.target), a.span) for a in task_ir.avoid if a.until == visit.goal)
+    yield Command(Verb.FINISH), None
