@@ -14,7 +14,7 @@ from uav_schemas.result import Failure, TaskScore
 
 
 class CaseKind(Enum):
-    SYNTAX = "a first answer that does not parse, repaired into a safe flight"
+    SYNTAX = "a malformed first specification, repaired into a safe flight"
     SAFETY = "a flight that satisfies the LTL with negative STL robustness, repaired into a safe one"
     UNSAT = "an impossible mission, refused with a reason"
 

@@ -82,20 +82,27 @@ def _draw_rejected(plan: Axes, flight: Floats, verdict: Diagnostic) -> list[Arti
 
 
 def _draw_margins(axes: Axes, case: Case, verdict: Diagnostic, rejected: Floats, final: Floats) -> None:
+    """The broken clause over time, before and after the repair."""
     clause = next(clause for clause in verdict.clauses if clause.clause == verdict.violated_clause)
+    judged = case.score.diagnostic.clauses if case.score.diagnostic else ()
+    mended = next((other.margin for other in judged if other.clause == clause.clause), None)
     moments_s = [point.t for point in verdict.counterexample_trace]
-    for flight, moments, colour, dashes in ((rejected, moments_s, style.VERMILION, "--"), (final, [], style.BLUE, "-")):
+    for flight, moments, margin, colour, dashes in (
+        (rejected, moments_s, clause.margin, style.VERMILION, "--"),
+        (final, [], mended, style.BLUE, "-"),
+    ):
         trace = trace_of(flight, case.mission.world, moments)
         for curve in curves(clause.clause, clause.unit, trace):
-            axes.plot(
-                trace.times, np.where(np.isfinite(curve.values), curve.values, np.nan), color=colour, ls=dashes, lw=1.2
-            )
+            values = np.where(np.isfinite(curve.values), curve.values, np.nan)
+            axes.plot(trace.times, values, color=colour, ls=dashes, lw=1.2)
+        if margin is not None:
+            label = f"robustness {margin:+.3g} {clause.unit}".replace("-", "−")
+            axes.plot([], [], color=colour, ls=dashes, lw=1.2, label=label)
     axes.axhline(0, color=style.INK, lw=0.6)
     # Linear near 0 and logarithmic beyond, so that a graze shows beside a wide berth.
     axes.set_yscale("symlog", linthresh=1, linscale=0.6)
-    axes.yaxis.set_major_formatter("{x:g}")
-    judged = case.score.diagnostic.clauses if case.score.diagnostic else ()
-    after = next((other.margin for other in judged if other.clause == clause.clause), None)
-    change = f"{clause.margin:+.2f} to {'unbounded' if after is None else format(after, '+.2f')} {clause.unit or ''}"
-    axes.set(xlabel=f"Time (s); the margin goes from {change}", title=style.fit(clause.clause, 40))
-    axes.set_ylabel(f"{'Margin' if is_invariant(clause.clause) else 'Depth in each place'} ({clause.unit})")
+    axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}".replace("-", "−"))
+    axes.set_title(style.fit(clause.clause, 42), fontsize=7)
+    what = "Margin" if is_invariant(clause.clause) else "Depth in each place"
+    axes.set(xlabel="Time (s)", ylabel=f"{what} ({clause.unit})")
+    axes.legend(fontsize=6, handlelength=1.5, frameon=True, edgecolor="none")
