@@ -13,13 +13,14 @@ import numpy as np
 from uav_nl2stl.arrays import Floats, Integers, kernel
 from uav_nl2stl.planning import moving
 from uav_nl2stl.planning.clauses import AT_REST, AXES, Clause, is_fixed, moves
-from uav_nl2stl.planning.clock import EPSILON_S, Budget
+from uav_nl2stl.planning.clock import EPSILON_S, Budget, OutOfBudget
 from uav_nl2stl.planning.demands import Demands
 from uav_nl2stl.planning.lattice import ALL_SLOTS, FIRST_LINK, STAY, STAY_BIT, Graph, Grid, Lattice, opposite
 from uav_nl2stl.planning.search import SHORTEST_EDGE_S, Airspace
 from uav_nl2stl.planning.segments import margins_m, violations
 from uav_nl2stl.world import World
 
+MAX_CLOSURES = 10_000_000
 _NODES_PER_BATCH = 4096  # between two looks at the clock
 _CLAUSES_PER_MAP = 96
 _LINK_SLOTS = ALL_SLOTS >> FIRST_LINK << FIRST_LINK
@@ -54,7 +55,8 @@ def build_airspace(
             if clause == AT_REST:
                 blocked[number] |= ALL_SLOTS - STAY_BIT
                 continue
-            test = _Test(clause, number in demands.kept, None if is_fixed(clause, world) else rates_mps)
+            along_edges = number in demands.kept and bool(clause.limits)
+            test = _Test(clause, along_edges, None if is_fixed(clause, world) else rates_mps)
             effects = [_on_grid(test, world, lattice.grid, budget)]
             if effects[0].confining:
                 inside = blocked[number, effects[0].nodes]
@@ -70,13 +72,19 @@ def build_airspace(
     order = np.argsort(keys, kind="stable")
     timed = np.zeros(len(graph.points), np.int64)
     np.bitwise_or.at(timed, keys >> 6, 1 << (keys & 63))
-    return Airspace(
-        graph, *rates_mps, blocked, timed, keys[order], conditions[order], periods_s[order, 0], periods_s[order, 1]
-    )
+    table = keys[order], conditions[order], periods_s[order, 0], periods_s[order, 1]
+    return Airspace(graph, *rates_mps, durations_s(lattice.grid.steps_m, *rates_mps), blocked, timed, *table)
 
 
-def durations_s(tails: Floats, heads: Floats, speed_mps: float, climb_mps: float) -> Floats:
-    steps = heads - tails
+def is_open(space: Airspace, condition: int, node: int, time_s: float) -> bool:
+    """Whether a condition holds at a node at a given time."""
+    closures = (space.closure_keys == node * 64 + STAY) & (space.closure_conditions == condition)
+    closed = (space.closes_s[closures] <= time_s) & (time_s < space.opens_s[closures])
+    return not (space.blocked[condition, node] & STAY_BIT or closed.any())
+
+
+def durations_s(steps: Floats, speed_mps: float, climb_mps: float) -> Floats:
+    """The time that each displacement takes, flown as fast as the limits allow."""
     flown_s = np.maximum(np.sqrt(np.square(steps).sum(axis=-1)) / speed_mps, np.abs(steps[..., 2]) / climb_mps)
     return np.where(steps.any(axis=-1), np.maximum(flown_s, SHORTEST_EDGE_S), 0.0)
 
@@ -125,7 +133,7 @@ def _effect(
         found = []
         for tails, edge_slots, heads in _edges(graph, nodes, masks, budget, both_ways=True):
             ends = graph.points[tails], graph.points[heads]
-            edges, periods_s = moving.closures(clause, world, *ends, durations_s(*ends, *test.rates_mps))
+            edges, periods_s = moving.closures(clause, world, *ends, durations_s(ends[1] - ends[0], *test.rates_mps))
             found.append(((tails * 64 + edge_slots)[edges], periods_s))
         return _Effect(nodes, np.zeros_like(nodes), confining, found)
 
@@ -134,6 +142,8 @@ def _effect(
     convex = len(limits) == 1 and limits[0].signal in AXES
     broken, unsure = _screen(graph, nodes, masks, margins, convex)
     if test.rates_mps:
+        if np.bitwise_count(broken).sum() > MAX_CLOSURES:
+            raise OutOfBudget(f"a bound that changes with time closes over {MAX_CLOSURES:,} edges")
         return _Effect(nodes[:0], nodes[:0], False, list(_closures(test, world, graph, nodes, broken | unsure, budget)))
     blocked = np.zeros(len(graph.points), np.int64)
     blocked[nodes] = broken
@@ -153,7 +163,7 @@ def _closures(
     for tails, slots, heads in _edges(graph, nodes, masks, budget):
         edges, shares = violations(test.clause.limits, world, graph.points[tails], graph.points[heads])
         tails, slots, heads = tails[edges], slots[edges], heads[edges]
-        flown_s = durations_s(graph.points[tails], graph.points[heads], *test.rates_mps)
+        flown_s = durations_s(graph.points[heads] - graph.points[tails], *test.rates_mps)
         for keys, begin, end in (
             (tails * 64 + slots, shares[:, 0], shares[:, 1]),
             (heads * 64 + opposite(slots), 1 - shares[:, 1], 1 - shares[:, 0]),
@@ -183,7 +193,7 @@ def _edges(
 
 @kernel
 def _screen(graph: Graph, nodes: Integers, masks: Integers, margins: Floats, convex: bool) -> tuple[Integers, Integers]:
-    """For each node, the edges that have an end in violation, and those that the margins of the ends leave undecided."""
+    """For each node, the edges with an end in violation, and those that the margins of the ends leave undecided."""
     points, _, offsets, link_rows, links = graph
     broken, unsure = np.zeros(len(nodes), np.int64), np.zeros(len(nodes), np.int64)
     for row in range(len(nodes)):

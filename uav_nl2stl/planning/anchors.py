@@ -1,4 +1,4 @@
-"""What a mission adds to the map's lattice: a layer in an empty altitude band, and points in places that hold no node."""
+"""What a mission adds to the lattice: a layer in an empty altitude band, and points in places that hold no node."""
 
 import math
 
@@ -26,7 +26,7 @@ def layers_for(demands: Demands, start_z: float) -> tuple[float, ...]:
 
 
 def point_in(place: Condition, demands: Demands, layers_m: tuple[float, ...]) -> Point | None:
-    """A point of the place that the invariant allows: on a layer if possible, and as deep inside as any that was tried."""
+    """A point of the place that the invariant allows: on a layer if possible, and the deepest of those tried."""
     world = demands.world
     clauses = (*place, *demands.conditions[INVARIANT])
     low, high = _box(clauses, world)

@@ -1,5 +1,6 @@
 """A mission's progress as an acyclic automaton: which goals are due, which timers run, and what is kept for good."""
 
+import math
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uav_nl2stl.arrays import Booleans, Floats, Integers
-from uav_nl2stl.planning.clauses import NEVER
+from uav_nl2stl.planning.clauses import NEVER, is_fixed
 from uav_nl2stl.planning.clock import Budget, OutOfBudget
 from uav_nl2stl.planning.demands import INVARIANT, Demands, Option, Timer
 
@@ -16,7 +17,7 @@ NONE = -1
 
 
 class Automaton(NamedTuple):
-    """State q has the transitions `first[q]:first[q + 1]`. They lead to lower numbers; the last state is the initial one.
+    """State q has the transitions `first[q]:first[q + 1]`. They lead to lower numbers, and the last state is initial.
 
     A transition either meets a goal or lets a timer expire. The search carries each running timer's end in a slot.
     """
@@ -55,11 +56,18 @@ class Progress:
     def __init__(self, demands: Demands, places: Booleans, budget: Budget) -> None:
         self._demands, self._budget = demands, budget
         self._meet = cache(lambda one, other: bool((places[one] & places[other]).any()))
+        self._within = cache(lambda one, other: not (places[one] & ~places[other]).any())
         self._extent = cache(lambda condition: np.count_nonzero(places[condition]))
         self._implied: list[frozenset[int]] = []
         for goal in demands.goals:
             each = [self._implied_by(option, goal.guard) for option in goal.options]
             self._implied.append(frozenset.intersection(*each))
+        self._free = {
+            number: option
+            for number, goal in enumerate(demands.goals)
+            for option in goal.options
+            if len(goal.options) == 1 and self._is_free(option, goal.guard)
+        }
         self._timer_order: dict[Timer, int] = {}
         self._numbers: dict[_State, int] = {}
         self._transitions: list[list[_Transition]] = []
@@ -102,6 +110,23 @@ class Progress:
         later = successors.union(*(self._implied[goal] for goal in successors))
         return frozenset(goal for goal in later if self._demands.goals[goal].guard in (INVARIANT, guard))
 
+    def _is_free(self, option: Option, guard: int) -> bool:
+        """Whether the option can be taken at any time, and taking it never makes the rest harder."""
+        demands = self._demands
+        return (
+            not (option.timers or option.forever or option.earliest_s)
+            and option.latest_s == math.inf
+            and all(is_fixed(clause, demands.world) for clause in demands.conditions[option.witness])
+            and all(demands.goals[goal].guard in (INVARIANT, guard) for goal in option.goals)
+        )
+
+    def _left_at(self, place: int, goals: frozenset[int]) -> frozenset[int]:
+        """The goals that remain once those that come free at a place are met, such as having left another place."""
+        for goal in goals & self._free.keys():
+            if self._within(place, self._free[goal].witness):
+                return self._left_at(place, goals - {goal} | self._free[goal].goals)
+        return goals
+
     def _state(
         self, goals: frozenset[int], timers: list[tuple[Timer, int]], forever: frozenset[int]
     ) -> tuple[_State, tuple[int, ...]]:
@@ -131,7 +156,7 @@ class Progress:
             for option in self._demands.goals[goal].options:
                 if all(self._meet(option.witness, number) for number in (INVARIANT, *held)):
                     after, carried = self._state(
-                        state.goals - {goal} | option.goals,
+                        self._left_at(option.witness, state.goals - {goal} | option.goals),
                         running + [(timer, NONE) for timer in option.timers],
                         state.forever | option.forever,
                     )

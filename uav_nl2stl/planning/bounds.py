@@ -1,61 +1,78 @@
 """Lower bounds on the rest of a flight: the time to each place, and the best order of the places that are left."""
 
 import math
+from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
 from uav_nl2stl.arrays import Booleans, Floats, kernel
+from uav_nl2stl.planning.airspace import durations_s
 from uav_nl2stl.planning.automaton import NONE, Automaton
 from uav_nl2stl.planning.clock import Budget
 from uav_nl2stl.planning.demands import INVARIANT
-from uav_nl2stl.planning.lattice import FIRST_LINK, Lattice
+from uav_nl2stl.planning.lattice import ALL_SLOTS, FIRST_LINK, Lattice
 from uav_nl2stl.planning.search import ENTRY, Airspace, Bounds, spread
 
 _SHORTCUT_CELLS = 0.18
 """A way through an extra column is at most this much shorter than one along the grid: 1 + √2 - √5 cells."""
 
 
-def direct_times(space: Airspace, lattice: Lattice, place: Booleans) -> Floats:
-    """The time from each node to the box around a place, if nothing were in the way."""
-    points, grid = space.graph.points, lattice.grid
-    inside = points[place]
-    low, high = inside.min(axis=0), inside.max(axis=0)
-    saving_m = _SHORTCUT_CELLS * grid.cell_m * lattice.extra_columns
-
-    def times_s(*coordinates: Floats) -> Floats:
-        dx, dy, dz = (np.maximum(np.maximum(low[i] - at, at - high[i]), 0.0) for i, at in enumerate(coordinates))
-        level_m = np.maximum(dx, dy) + (math.sqrt(2) - 1) * np.minimum(dx, dy) - saving_m
-        return np.maximum(level_m / space.speed_mps, dz / space.climb_mps).ravel()
-
-    return np.append(times_s(*np.ix_(*grid.axes)), times_s(*points[len(grid.graph.points) :].T))
-
-
 def true_times(space: Airspace, place: Booleans) -> Floats:
     """The time from each node to a place, around everything that the invariant forbids for good."""
     times_s = np.where(place, 0.0, math.inf)
     heap = np.empty(len(place) * (FIRST_LINK + 1) + space.graph.links.size, ENTRY)
-    spread(space, times_s, heap, np.ones(len(place), np.bool_))
+    spread(space, times_s, heap, np.zeros(len(place), np.bool_))
     return times_s
 
 
+class PlanView:
+    """The airspace seen from above, where a step is open if it is on any layer: far cheaper, and nearly as telling."""
+
+    def __init__(self, space: Airspace, lattice: Lattice) -> None:
+        grid, self._space, self._size = lattice.grid, space, len(lattice.grid.graph.points)
+        self._layers = len(grid.axes[2])
+        slots = reduce(
+            np.bitwise_or, (~space.blocked[INVARIANT] & space.graph.slots)[: self._size].reshape(-1, self._layers).T
+        )
+        slots = slots | slots >> 1 | slots << 1  # a level step's slot lies between those of its climb and its descent
+        # An extra point stands for all the cells around it, since its links may pass where no step does.
+        self._around = [np.array(grid.around(point)) // self._layers for point in space.graph.points[self._size :]]
+        for cells in self._around:
+            slots[cells] = ALL_SLOTS
+        self._saving_s = _SHORTCUT_CELLS * grid.cell_m * lattice.extra_columns / space.speed_mps
+        steps_s = durations_s(grid.flat.steps_m, space.speed_mps, space.climb_mps)
+        self._flat = space._replace(graph=grid.flat.graph, steps_s=steps_s, blocked=~slots[None])
+
+    def times(self, place: Booleans) -> Floats:
+        """No more than `true_times`."""
+        nodes, heights = np.flatnonzero(place), self._space.graph.points[:, 2]
+        cells = np.zeros(self._size // self._layers, np.bool_)
+        cells[nodes[nodes < self._size] // self._layers] = True
+        for node in nodes[nodes >= self._size]:
+            cells[self._around[node - self._size]] = True
+        level_s = true_times(self._flat, cells) - self._saving_s
+        level_s = np.append(np.repeat(level_s, self._layers), [level_s[around].min() for around in self._around])
+        rise_m = np.abs(heights - heights.clip(heights[nodes].min(), heights[nodes].max()))
+        return np.maximum(level_s, rise_m / self._space.climb_mps)
+
+
 def lower_bounds(
-    space: Airspace, automaton: Automaton, places: Booleans, lattice: Lattice | None, horizon_s: float, budget: Budget
+    automaton: Automaton, places: Booleans, times_to: Callable[[Booleans], Floats], horizon_s: float, budget: Budget
 ) -> Bounds:
-    """With a lattice, the bounds ignore obstacles and cost next to nothing. Without, each place costs a full search."""
     travel_s, between_s = np.zeros(places.shape), np.zeros((len(places), len(places)))
-    used = {int(number): np.flatnonzero(places[number]) for number in set(automaton.place.tolist()) - {INVARIANT}}
+    used = {number: np.flatnonzero(places[number]) for number in set(automaton.place.tolist()) - {INVARIANT}}
     done: dict[bytes, int] = {}
     for number, nodes in used.items():
         budget.check()
         if (same := done.setdefault(nodes.tobytes(), number)) != number:
             travel_s[number] = travel_s[same]
         elif len(nodes):
-            travel_s[number] = (
-                direct_times(space, lattice, places[number]) if lattice else true_times(space, places[number])
-            )
+            travel_s[number] = times_to(places[number])
         for origin, origins in used.items():
             between_s[origin, number] = travel_s[number, origins].min(initial=math.inf)
-    return Bounds(travel_s, *_best_orders(automaton, between_s), horizon_s)
+    extents = np.array([np.count_nonzero(place) for place in places])
+    return Bounds(travel_s, 2 * extents > extents[INVARIANT], *_best_orders(automaton, between_s), horizon_s)
 
 
 @kernel

@@ -197,7 +197,7 @@ def _cases(state: f.Formula) -> list[f.Formula]:
 
 
 def _guard_of(step: Step) -> f.Formula:
-    """The guard, less any part that the goal itself must break: `!in(A) U in(A)` hands over in the middle of an edge."""
+    """The guard, less any part that the goal itself must break: `!in(A) U in(A)` hands over along an edge."""
     parts = []
     for part in f.conjuncts(step.guard):
         if len(step.options) == 1 and negation(part) in (wanted := f.conjuncts(step.options[0].state)):

@@ -6,7 +6,7 @@ the next ones are links to and from extra points, and the last one stands for st
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -42,9 +42,13 @@ class Grid:
             raise UnsupportedFormula(
                 f"a lattice of {nodes:.3g} nodes is past the limit of {MAX_NODES:,}; use larger cells"
             )
-        self.cell_m = cell_m
+        self.size, self.cell_m = size, cell_m
         self.axes = (*((np.arange(count) + 0.5) * cell_m for count in counts), np.array(layers_m, float))
         self.shape = tuple(len(axis) for axis in self.axes)
+        self.steps_m = np.tile(np.multiply(STEPS, float(cell_m)), (len(layers_m), 1, 1))
+        """The displacement of each edge, by layer and slot."""
+        for layer, (slot, step) in product(range(len(layers_m)), enumerate(STEPS)):
+            self.steps_m[layer, slot, 2] = layers_m[(layer + step[2]) % len(layers_m)] - layers_m[layer]
         points = np.stack(np.meshgrid(*self.axes, indexing="ij", copy=False), axis=-1).reshape(-1, 3)
         slots = np.full(self.shape, STAY_BIT | (1 << FIRST_LINK) - 1)
         for axis, (edge, direction) in product(range(3), ((0, -1), (-1, 1))):
@@ -54,6 +58,11 @@ class Grid:
         self.graph = Graph(
             points, slots.ravel(), offsets, np.zeros(len(points), np.int64), np.zeros((1, STAY), np.int64)
         )
+
+    @cached_property
+    def flat(self) -> "Grid":
+        """The same cells on one layer."""
+        return Grid(self.size, self.cell_m, (0.0,))
 
     def around(self, point: Point) -> list[int]:
         """The node nearest to a point, and that node's neighbours."""

@@ -18,7 +18,7 @@ _ROUNDING_S = 1e-9
 def closures(
     clause: Clause, world: World, tails: Floats, heads: Floats, durations_s: Floats
 ) -> tuple[Integers, Floats]:
-    """For a clause of one limit on a moving entity: the edge of each closure, and the ticks at which it closes and opens.
+    """For a clause of one limit on a moving entity: the edge of each closure, and when it closes and opens.
 
     A tick counts as open only if every departure until the next tick is safe.
     """

@@ -10,7 +10,7 @@ from uav_nl2stl.fragment import Branch, UnsupportedFormula, decompose
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import parse
 from uav_nl2stl.logic.monitor import robustness
-from uav_nl2stl.planning.airspace import build_airspace, durations_s
+from uav_nl2stl.planning.airspace import build_airspace, durations_s, is_open
 from uav_nl2stl.planning.anchors import layers_for, point_in
 from uav_nl2stl.planning.automaton import Progress
 from uav_nl2stl.planning.clauses import Clause, moves
@@ -102,18 +102,15 @@ class _Planning:
             for clause in self._demands.conditions[INVARIANT]
             if any(limit.above and moves(limit, self._world) for limit in clause.limits)
         )
-        result = self._search(traffic)
-        return self._search(frozenset()) if traffic and self._unsafe(result) else result
-
-    def _unsafe(self, result: PlanResult) -> bool:
-        if result.trajectory is None:
-            return result.status is PlanStatus.UNSUPPORTED
-        return self._demands.margin_m > 0  # the verifier knows nothing of the margin
+        hopeful = traffic and not self._demands.margin_m  # the verifier knows nothing of a margin
+        if hopeful and (result := self._search(ignore=traffic)).status is not PlanStatus.UNSUPPORTED:
+            return result
+        return self._search(ignore=frozenset())
 
     def _search(self, ignore: frozenset[Clause]) -> PlanResult:
         demands, budget = self._demands, self._budget
         lattice, space, places = self._prepare(ignore)
-        starts = list(self._starts(lattice, places[INVARIANT]))
+        starts = list(self._starts(lattice, space))
         if not starts:
             return self._no_flight("the start breaks a rule or an invariant, and no take-off straight up gets clear")
         progress = Progress(demands, places, budget)
@@ -142,19 +139,20 @@ class _Planning:
         anchors = [point for place in empty if (point := point_in(place, demands, self._layers_m))]
         return on(Lattice(self._grid, [self._start.position, *anchors])) if anchors else (lattice, space, places)
 
-    def _starts(self, lattice: Lattice, allowed: Booleans) -> Iterator[Arrival]:
+    def _starts(self, lattice: Lattice, space: Airspace) -> Iterator[Arrival]:
         """The start or, if only a take-off may be there, the top of each take-off leg that the verifier accepts."""
         column, start = lattice.columns[0], self._start
-        if allowed[column[start.z]]:
+        if is_open(space, INVARIANT, column[start.z], 0.0):
             yield Arrival(column[start.z], 0.0)
             return
         guards = (step.guard for step in self._branch.steps)
         kept = f.Always(f.all_of([*self._branch.invariants, *guards]))
         for z, node in column.items():
-            if z > start.z and allowed[node]:
-                bottom, top = np.array(start.position), lattice.graph.points[node]
-                time_s = float(durations_s(bottom, top, self._demands.speed_mps, self._demands.climb_mps))
-                if verify([[0.0, *bottom], [time_s, *top]], self._world, kept, start=start).status is Status.PASSED:
+            bottom, top = np.array(start.position), lattice.graph.points[node]
+            time_s = float(durations_s(top - bottom, space.speed_mps, space.climb_mps))
+            if z > start.z and is_open(space, INVARIANT, node, time_s):
+                leg = [[0.0, *bottom], [time_s, *top]]
+                if verify(leg, self._world, kept, start=start).status is Status.PASSED:
                     yield Arrival(node, time_s)
 
     def _verified(self, trajectory: Floats) -> PlanResult:

@@ -1,6 +1,8 @@
 """Runs the search kernels: owns their memory, watches the clock, and reads the route back."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from uav_nl2stl.arrays import Booleans
 from uav_nl2stl.planning import search
 from uav_nl2stl.planning.automaton import Automaton
-from uav_nl2stl.planning.bounds import lower_bounds
+from uav_nl2stl.planning.bounds import PlanView, lower_bounds, true_times
 from uav_nl2stl.planning.clock import Budget, OutOfBudget
 from uav_nl2stl.planning.lattice import Lattice
 from uav_nl2stl.planning.search import Airspace, Bounds, Frontier
@@ -38,10 +40,10 @@ def quickest_route(
     Cheap bounds settle most missions. When they have cost as much as the good ones would, the search begins again.
     """
     patience = _EXPANSIONS_PER_FULL_SEARCH * places.shape[1] * len(set(automaton.place.tolist()))
-    run = _Run(space, automaton, lower_bounds(space, automaton, places, lattice, horizon_s, budget), starts)
-    if (outcome := run.advance(patience, budget)) == search.PAUSED:
-        run = _Run(space, automaton, lower_bounds(space, automaton, places, None, horizon_s, budget), starts)
-        outcome = run.advance(np.inf, budget)
+    for times_to, expansions in ((PlanView(space, lattice).times, patience), (partial(true_times, space), math.inf)):
+        run = _Run(space, automaton, lower_bounds(automaton, places, times_to, horizon_s, budget), starts)
+        if (outcome := run.advance(expansions, budget)) != search.PAUSED:
+            break
     return None if outcome == search.EXHAUSTED else run.route(outcome)
 
 
@@ -90,11 +92,12 @@ class _Run:
         )
 
     def route(self, number: int) -> list[Arrival]:
-        labels, route = self._frontier.labels, []
+        labels, parents, numbers = self._frontier.labels, self._frontier.labels["parent"], []
         while number:
-            time_s, _, node, _, number, *_ = labels[number].item()
-            route.append(Arrival(node, time_s))
-        return route[::-1]
+            numbers.append(number)
+            number = parents[number]
+        chain = labels[numbers[::-1]]
+        return list(map(Arrival, chain["node"].tolist(), chain["time_s"].tolist()))
 
 
 def _holding(array: np.ndarray, rows: int) -> np.ndarray:

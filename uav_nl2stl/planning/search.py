@@ -55,6 +55,7 @@ class Airspace(NamedTuple):
     graph: Graph
     speed_mps: float
     climb_mps: float
+    steps_s: Floats  # (layers, 26): the time that each edge of the grid takes
     blocked: Integers  # (C, N): the slots that are never open
     timed: Integers  # (N,): the slots that have closures
     closure_keys: Integers  # (M,), sorted: node * 64 + slot
@@ -67,6 +68,7 @@ class Bounds(NamedTuple):
     """What no flight can beat."""
 
     travel_s: Floats  # (C, N): the time from each node to where a condition holds
+    wide: Booleans  # (C,): the condition holds nearly everywhere, so the place after it says more
     after_s: Floats  # (E,): the time from a transition to the end of the flight
     latest_s: Floats  # (E,): a transition taken later misses a deadline
     after_timer_s: Floats  # (Q, K): the time from a timer's end to the end of the flight
@@ -96,8 +98,10 @@ def _head(graph: Graph, node: int, slot: int) -> int:
 
 
 @_inlined
-def _duration_s(space: Airspace, tail: int, head: int) -> float:
-    points = space.graph.points
+def _duration_s(space: Airspace, layer: int, tail: int, slot: int) -> float:
+    if slot < FIRST_LINK:
+        return float(space.steps_s[layer, slot])
+    points, head = space.graph.points, _head(space.graph, tail, slot)
     dx, dy, dz = points[head, 0] - points[tail, 0], points[head, 1] - points[tail, 1], points[head, 2] - points[tail, 2]
     flown_s: float = max(math.sqrt(dx * dx + dy * dy + dz * dz) / space.speed_mps, abs(dz) / space.climb_mps)
     return max(flown_s, SHORTEST_EDGE_S)
@@ -164,7 +168,14 @@ def _estimate_s(automaton: Automaton, bounds: Bounds, timers_s: Floats, state: i
     for edge in range(automaton.first[state], automaton.first[state + 1]):
         there_s = time_s + bounds.travel_s[automaton.place[edge], node]
         if there_s <= bounds.latest_s[edge] + EPSILON_S:
-            best_s = min(best_s, there_s + bounds.after_s[edge])
+            target, onward_s = automaton.target[edge], time_s
+            if bounds.wide[automaton.place[edge]] and not automaton.accepting[target]:
+                onward_s = math.inf
+                for then in range(automaton.first[target], automaton.first[target + 1]):
+                    onward_s = min(
+                        onward_s, time_s + bounds.travel_s[automaton.place[then], node] + bounds.after_s[then]
+                    )
+            best_s = min(best_s, max(there_s + bounds.after_s[edge], onward_s))
     for slot in range(automaton.timer_counts[state]):
         best_s = max(best_s, timers_s[0, slot] + bounds.after_timer_s[state, slot])
     return best_s
@@ -279,7 +290,7 @@ def _fly(space: Airspace, automaton: Automaton, bounds: Bounds, frontier: Fronti
         timers_s[0, slot] = timers_s[number, slot]
         if timers_s[0, slot] <= now_s:
             return  # letting the timer expire first can only help
-    keeps = automaton.keeps[state]
+    keeps, layer = automaton.keeps[state], node % len(space.steps_s)
     slots = space.graph.slots[node] & ~_blocked(space, keeps, node) & ~STAY_BIT
     for slot in range(STAY):
         if not slots >> slot:
@@ -289,12 +300,14 @@ def _fly(space: Airspace, automaton: Automaton, bounds: Bounds, frontier: Fronti
             while leave_s < until_s:
                 leave_s, closes_s = _window(space, keeps, NONE, node, slot, leave_s)
                 if leave_s < until_s:
-                    arrive_s = leave_s + _duration_s(space, node, head)
+                    arrive_s = leave_s + _duration_s(space, layer, node, slot)
                     opens_s, stay_until_s = _window(space, keeps, NONE, head, STAY, arrive_s)
                     if opens_s == arrive_s:
                         _admit(automaton, bounds, frontier, number, state, head, arrive_s, stay_until_s)
                     elif opens_s < math.inf:  # closures are rounded outward, and this one is about to end
                         closes_s = min(closes_s, leave_s + opens_s - arrive_s)
+                if closes_s == math.inf:
+                    break
                 leave_s = _tick_after(closes_s + 2 * EPSILON_S)
 
 
@@ -324,7 +337,7 @@ def advance(space: Airspace, automaton: Automaton, bounds: Bounds, frontier: Fro
 
 
 @_kernel
-def spread(space: Airspace, times_s: Floats, heap: np.ndarray, queued: Booleans) -> None:
+def spread(space: Airspace, times_s: Floats, heap: np.ndarray, settled: Booleans) -> None:
     """Dijkstra's algorithm under the invariant's fixed part, from every node whose time is 0."""
     size = 0
     for node in range(len(times_s)):
@@ -334,16 +347,15 @@ def spread(space: Airspace, times_s: Floats, heap: np.ndarray, queued: Booleans)
     while size:
         size -= 1
         node = _pop(heap, size)
-        if not queued[node]:
+        if settled[node]:
             continue
-        queued[node] = False
-        slots = space.graph.slots[node] & ~space.blocked[0, node] & ~STAY_BIT
+        settled[node] = True
+        slots, layer = space.graph.slots[node] & ~space.blocked[0, node] & ~STAY_BIT, node % len(space.steps_s)
         for slot in range(STAY):
             if not slots >> slot:
                 break
-            head = _head(space.graph, node, slot)
-            if slots >> slot & 1 and queued[head]:
-                time_s = times_s[node] + _duration_s(space, node, head)
+            if slots >> slot & 1:
+                head, time_s = _head(space.graph, node, slot), times_s[node] + _duration_s(space, layer, node, slot)
                 if time_s < times_s[head] - EPSILON_S / 1000:
                     times_s[head] = time_s
                     _push(heap, size, time_s, head)

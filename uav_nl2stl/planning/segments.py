@@ -28,9 +28,9 @@ def margins_m(limits: Sequence[Limit], world: World, points: Floats) -> Floats:
 
 
 def violations(limits: Sequence[Limit], world: World, tails: Floats, heads: Floats) -> tuple[Integers, Floats]:
-    """Where none of the limits holds: the edge of each such span, and the shares of the way at which it begins and ends.
+    """Where none of the limits holds: the edge of each such span, and the shares of the way that bound it.
 
-    The edges are strung into one flight that takes edge i from t = 2i to t = 2i + 1, so sets of spans are sets of times.
+    The edges are strung into one flight that takes edge i from t = 2i to t = 2i + 1, so that spans are times.
     """
     flight = np.empty((2 * len(tails), 4))
     flight[:, 0], flight[0::2, 1:], flight[1::2, 1:] = np.arange(len(flight)), tails, heads

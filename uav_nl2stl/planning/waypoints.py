@@ -19,7 +19,7 @@ _SAME_VELOCITY_MPS = 1e-9
 def to_trajectory(route: Sequence[Arrival], space: Airspace) -> Floats:
     """Each edge at full speed, after any wait; a straight run is one segment."""
     points = space.graph.points[[node for node, _ in route]]
-    flown_s = durations_s(points[:-1], points[1:], space.speed_mps, space.climb_mps)
+    flown_s = durations_s(np.diff(points, axis=0), space.speed_mps, space.climb_mps)
     arrivals = np.column_stack([[time_s for _, time_s in route], points])
     rows = np.repeat(arrivals, 2, axis=0)[:-1]
     rows[1::2, 0] = arrivals[1:, 0] - flown_s
@@ -31,7 +31,7 @@ def to_trajectory(route: Sequence[Arrival], space: Airspace) -> Floats:
 
 
 def keep_moving(trajectory: Floats, speed_mps: float, swing_m: float) -> Floats:
-    """The same flight, never slower than `speed_mps`: it weaves by at most `swing_m` where it waited or climbed slowly."""
+    """The same flight, never slower than `speed_mps`: it weaves by at most `swing_m` wherever it was."""
     rows = [trajectory[:1]]
     for before, after in pairwise(trajectory):
         step = after - before
