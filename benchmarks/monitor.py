@@ -1,6 +1,5 @@
-"""The STL monitor against sentil and RTAMT. Each gets its formula parsed and its trace loaded before the clock starts."""
+"""The STL monitor against sentil and RTAMT. Each has its formula parsed and its trace loaded beforehand."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
@@ -33,10 +32,10 @@ def _ours(signals: dict[str, Floats], widen: int = 1) -> Monitor:
     return partial(robustness_signal, parse(_text(1, widen)), Signals(signals))
 
 
-def _sentil(signals: dict[str, Floats]) -> Monitor:
+def _sentil(signals: dict[str, Floats], widen: int = 1) -> Monitor:
     sentil = import_module("sentil")
     trace = sentil.Trace(np.arange(SAMPLES, dtype=float), signals)
-    return partial(sentil.Formula.parse(_text(SAMPLES_PER_S)).robustness_signal, trace)
+    return partial(sentil.Formula.parse(_text(SAMPLES_PER_S, widen)).robustness_signal, trace)
 
 
 def _rtamt(signals: dict[str, Floats]) -> Monitor:
@@ -58,9 +57,12 @@ def run() -> Iterator[Row]:
             continue
         peer_s, theirs = best_of(prepare(signals), repeats)
         yield Row(name, ours_s, peer, peer_s, np.allclose(ours, theirs, rtol=0, atol=1e-9), at_least=target)
-    longer = {key: np.tile(values, 10) for key, values in signals.items()}
-    long_s, repeated = best_of(_ours(longer), 50)
-    same_start = np.array_equal(repeated[: SAMPLES // 2], ours[: SAMPLES // 2])
-    yield Row(name, ours_s, "10 x the samples", long_s, same_start, at_most=12)
+    short_s = ours_s
+    for copies in (10, 100):
+        long_s, repeated = best_of(_ours({key: np.tile(values, copies) for key, values in signals.items()}), 20)
+        same_start = np.array_equal(repeated[: SAMPLES // 2], ours[: SAMPLES // 2])
+        yield Row(f"{SAMPLES * copies // 10:,} samples", short_s, "10 x the samples", long_s, same_start, at_most=12)
+        short_s = long_s
     wide_s, wide = best_of(_ours(signals, widen=50), 200)
-    yield Row(name, ours_s, "50 x the windows", wide_s, all(map(math.isfinite, wide)), at_most=1.5)
+    agree = find_spec("sentil") is None or np.allclose(wide, _sentil(signals, widen=50)(), rtol=0, atol=1e-9)
+    yield Row(f"{SAMPLES:,} samples", ours_s, "50 x the windows", wide_s, agree, at_most=1.5)

@@ -68,12 +68,12 @@ def build_airspace(
                 blocked[number, effect.nodes] |= effect.slots
                 closures += [(keys, periods_s, number) for keys, periods_s in effect.closures]
     keys, periods_s = np.concatenate([part[0] for part in closures]), np.vstack([part[1] for part in closures])
-    conditions = np.repeat([part[2] for part in closures], [len(part[0]) for part in closures])
+    conditions = np.repeat(np.array([part[2] for part in closures], np.int64), [len(part[0]) for part in closures])
     order = np.argsort(keys, kind="stable")
     timed = np.zeros(len(graph.points), np.int64)
     np.bitwise_or.at(timed, keys >> 6, 1 << (keys & 63))
-    table = keys[order], conditions[order], periods_s[order, 0], periods_s[order, 1]
-    return Airspace(graph, *rates_mps, durations_s(lattice.grid.steps_m, *rates_mps), blocked, timed, *table)
+    steps_s, (closes_s, opens_s) = durations_s(lattice.grid.steps_m, *rates_mps), periods_s[order].T.copy()
+    return Airspace(graph, *rates_mps, steps_s, blocked, timed, keys[order], conditions[order], closes_s, opens_s)
 
 
 def is_open(space: Airspace, condition: int, node: int, time_s: float) -> bool:

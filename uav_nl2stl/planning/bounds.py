@@ -54,7 +54,8 @@ class PlanView:
         level_s = true_times(self._flat, cells) - self._saving_s
         level_s = np.append(np.repeat(level_s, self._layers), [level_s[around].min() for around in self._around])
         rise_m = np.abs(heights - heights.clip(heights[nodes].min(), heights[nodes].max()))
-        return np.maximum(level_s, rise_m / self._space.climb_mps)
+        times_s: Floats = np.maximum(level_s, rise_m / self._space.climb_mps)
+        return times_s
 
 
 def lower_bounds(

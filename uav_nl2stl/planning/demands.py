@@ -145,6 +145,8 @@ class Demands:
     def _options(self, witness: Witness, window: f.Interval) -> Iterator[Option]:
         if any(isinstance(part, f.Proposition) for part in f.conjuncts(witness.state)):
             raise UnsupportedFormula("takeoff and touchdown can excuse an invariant, but cannot be a goal")
+        if any(isinstance(atom, f.Proposition) for atom in f.atoms(witness.state)):
+            self.narrowed = "takeoff or touchdown in a goal"
         kept: defaultdict[float, set[int]] = defaultdict(set)
         due: defaultdict[float, set[int]] = defaultdict(set)
         for hold in witness.holds:
@@ -198,7 +200,7 @@ def _cases(state: f.Formula) -> list[f.Formula]:
 
 def _guard_of(step: Step) -> f.Formula:
     """The guard, less any part that the goal itself must break: `!in(A) U in(A)` hands over along an edge."""
-    parts = []
+    parts: list[f.Formula] = []
     for part in f.conjuncts(step.guard):
         if len(step.options) == 1 and negation(part) in (wanted := f.conjuncts(step.options[0].state)):
             times = [bound for bound in wanted if isinstance(bound, f.Compare) and bound.signal == "time"]

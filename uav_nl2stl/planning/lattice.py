@@ -105,7 +105,7 @@ class Lattice:
             nearby = self.grid.around(point)
             gaps_m = np.abs(self.grid.graph.points[nearby] - point).max(axis=1)
             if gaps_m.min() <= _SAME_POINT_M:
-                return nearby[gaps_m.argmin()]
+                return nearby[int(gaps_m.argmin())]
             self._extra[point] = self._size + len(self._extra)
             for node in nearby:
                 self._link(self._extra[point], node)

@@ -22,7 +22,7 @@ from uav_nl2stl.planning.result import PlanResult, PlanStatus
 from uav_nl2stl.planning.search import Airspace
 from uav_nl2stl.planning.waypoints import keep_moving, to_trajectory
 from uav_nl2stl.verifier import verify
-from uav_nl2stl.verifier.clauses import check_formula
+from uav_nl2stl.verifier.clauses import check_formula, unit_of
 from uav_nl2stl.verifier.flight import Flight
 from uav_nl2stl.world import World
 from uav_schemas import InitialState, InputError, Status, WorldMap
@@ -93,6 +93,10 @@ class _Planning:
     def run(self) -> PlanResult:
         at_start = Flight(np.array([[0.0, *self._start.position]]), self._world).sampled()
         if robustness(self._branch.initially, at_start) <= 0:
+            if any(
+                isinstance(atom, f.Proposition) or unit_of(atom) == "m/s" for atom in f.atoms(self._branch.initially)
+            ):
+                raise UnsupportedFormula("speed, climb, takeoff and touchdown cannot be asked of t = 0 alone")
             return self._no_flight("what the formula says of t = 0 is false at the start")
         if self._demands.least_speed_mps > self._demands.speed_mps:
             return self._no_flight("the least speed is above the greatest")

@@ -93,6 +93,12 @@ def _tick_after(time_s: float) -> float:
 
 
 @_inlined
+def _whereabouts(label: np.void) -> tuple[int, int]:
+    """The state and the node, widened so that no kernel is compiled a second time for 32 bits."""
+    return np.int64(label["state"]), np.int64(label["node"])  # type: ignore[return-value]
+
+
+@_inlined
 def _head(graph: Graph, node: int, slot: int) -> int:
     return int(node + graph.offsets[slot] if slot < FIRST_LINK else graph.links[graph.link_rows[node], slot])
 
@@ -257,7 +263,7 @@ def enter(
 def _progress(space: Airspace, automaton: Automaton, bounds: Bounds, frontier: Frontier, number: int) -> None:
     """Take each transition as soon as possible, and again whenever a closure has come in between."""
     label, timers_s = frontier.labels[number], frontier.timers_s
-    state, node, now_s = np.int64(label["state"]), np.int64(label["node"]), label["time_s"]
+    (state, node), now_s = _whereabouts(label), label["time_s"]
     for edge in range(automaton.first[state], automaton.first[state + 1]):
         place, target, slot = automaton.place[edge], automaton.target[edge], automaton.expires[edge]
         if space.blocked[place, node] & STAY_BIT:
@@ -285,7 +291,7 @@ def _progress(space: Airspace, automaton: Automaton, bounds: Bounds, frontier: F
 def _fly(space: Airspace, automaton: Automaton, bounds: Bounds, frontier: Frontier, number: int) -> None:
     """Take each edge at the start of each of its open periods that the label can wait for."""
     label, timers_s = frontier.labels[number], frontier.timers_s
-    state, node, now_s, until_s = np.int64(label["state"]), np.int64(label["node"]), label["time_s"], label["until_s"]
+    (state, node), now_s, until_s = _whereabouts(label), label["time_s"], label["until_s"]
     for slot in range(automaton.timer_counts[state]):
         timers_s[0, slot] = timers_s[number, slot]
         if timers_s[0, slot] <= now_s:

@@ -54,9 +54,8 @@ def _times_below(limit: Limit, world: World, flight: Floats) -> Floats:
         rows = np.flatnonzero((values[:-1] < 0) | (values[1:] < 0))
         before, after = values[rows], values[rows + 1]
         crossing = before / np.where(before == after, 1.0, before - after)
-        return rows[:, None] + np.column_stack(
-            [np.where(before < 0, 0.0, crossing), np.where(after < 0, 1.0, crossing)]
-        )
+        since, until = np.where(before < 0, 0.0, crossing), np.where(after < 0, 1.0, crossing)
+        return np.column_stack([rows + since, rows + until])
     prisms = split_solids(world)[0] if limit.entity is None else np.array([world.index[limit.entity]])
     found = geometry.times_within(
         world.prisms, prisms, _always(world), limit.signal == "dist_over", limit.level, flight

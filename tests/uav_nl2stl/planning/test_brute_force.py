@@ -103,9 +103,9 @@ class Exhaustive:
             span = self.touches(name, a, b)
             if span and since + span[0] * (until - since) <= end and since + span[1] * (until - since) >= begin:
                 return False
-        if "cart" in self.entities and self.touches("cart", a, b, 12):
-            if self.gaps("cart", a, b, (since, until)).min() <= CLEARANCE_M + self.room_m:
-                return False
+        near_the_cart = "cart" in self.entities and self.touches("cart", a, b, 12)
+        if near_the_cart and self.gaps("cart", a, b, (since, until)).min() <= CLEARANCE_M + self.room_m:
+            return False
         return not self.touches("wall", a, b, CLEARANCE_M)
 
     def allowed(self, a, b, since, until, status):

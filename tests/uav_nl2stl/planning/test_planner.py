@@ -88,6 +88,8 @@ def test_least_flight_times_along_a_street(formula, expected_s):
         ("F a", "write in(a)"),
         ("G(in(a) -> F[0,5] in(b))", "under G"),
         ("F(in(a) & touchdown)", "cannot be a goal"),
+        ("speed > 3 & F in(a)", "t = 0"),
+        ("F(in(a) & (touchdown | takeoff))", "in part only"),
         ("F(in(a) & F[0,4] in(b))", "cannot enforce"),
         ("F[0,15] in(b) & G(in(a) -> speed <= 5)", "in part only"),
     ],
@@ -117,6 +119,13 @@ def test_each_lap_enters_the_places_again():
     world = street()
     task = TaskIR(goals=[{"name": "round", "action": "patrol", "targets": ["a", "b"], "laps": 2}])
     assert cost_s(compile_mission(task, world, START).stl, world) == 17
+
+
+def test_the_longest_chain_of_dwells_is_planned():
+    world = street()
+    patrol = {"name": "round", "action": "patrol", "targets": ["a", "b"], "laps": 24, "ordered": True, "dwell_s": 1}
+    assert cost_s(compile_mission(TaskIR(goals=[patrol]), world, START).stl, world) == 48 * (5 + 1)
+    assert cost_s("F " * 148 + "in(a)") == 5
 
 
 def test_endurance_is_a_deadline():
