@@ -21,13 +21,14 @@ def to_trajectory(route: Sequence[Arrival], space: Airspace) -> Floats:
     points = space.graph.points[[node for node, _ in route]]
     flown_s = durations_s(np.diff(points, axis=0), space.speed_mps, space.climb_mps)
     arrivals = np.column_stack([[time_s for _, time_s in route], points])
-    rows: Floats = np.repeat(arrivals, 2, axis=0)[:-1]
+    rows = np.repeat(arrivals, 2, axis=0)[:-1]
     rows[1::2, 0] = arrivals[1:, 0] - flown_s
     rows = rows[np.append(np.diff(rows[:, 0]) > 2 * EPSILON_S, True)]
     rows[0, 0] = 0.0
     steps = np.diff(rows, axis=0)
     turns = np.abs(np.diff(steps[:, 1:] / steps[:, :1], axis=0)).max(axis=1) > _SAME_VELOCITY_MPS
-    return np.delete(rows, 1 + np.flatnonzero(~turns), axis=0)
+    corners: Floats = np.delete(rows, 1 + np.flatnonzero(~turns), axis=0)
+    return corners
 
 
 def keep_moving(trajectory: Floats, speed_mps: float, swing_m: float) -> Floats:
