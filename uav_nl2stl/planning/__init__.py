@@ -4,6 +4,7 @@ from uav_nl2stl.planning.flight import fly
 from uav_nl2stl.planning.outcome import Attempt, FlightOptions, FlightOutcome, FlightStatus, Planner, Source
 from uav_nl2stl.planning.planner import plan
 from uav_nl2stl.planning.result import PlanResult, PlanStatus
+from uav_nl2stl.planning.smoothing import smooth
 
 __all__ = [
     "Attempt",
@@ -16,4 +17,5 @@ __all__ = [
     "Source",
     "fly",
     "plan",
+    "smooth",
 ]

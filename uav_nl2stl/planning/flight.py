@@ -1,40 +1,190 @@
 """From a formula to a verified flight, or to the reason why there is none."""
 
-from uav_nl2stl.certificates import certify
+import time
+from collections.abc import Iterator
+
+from uav_nl2stl.arrays import Floats
+from uav_nl2stl.certificates import Certificate, certify
 from uav_nl2stl.flyability import is_flyable
-from uav_nl2stl.logic import Formula
-from uav_nl2stl.planning.outcome import Attempt, FlightOptions, FlightOutcome, FlightStatus, Source
-from uav_nl2stl.planning.planner import plan
-from uav_nl2stl.planning.result import PlanStatus
-from uav_nl2stl.verifier import verify
+from uav_nl2stl.fragment import UnsupportedFormula, decompose
+from uav_nl2stl.logic import formula as f
+from uav_nl2stl.logic import parse
+from uav_nl2stl.planning.clock import Budget, OutOfBudget
+from uav_nl2stl.planning.outcome import Attempt, FlightOptions, FlightOutcome, FlightStatus, Planner, Source
+from uav_nl2stl.planning.planner import _without_next, plan
+from uav_nl2stl.planning.result import PlanResult, PlanStatus
+from uav_nl2stl.planning.rrt_star import Explorer
+from uav_nl2stl.planning.smoothing import MARGIN_M, smooth, tighten
+from uav_nl2stl.verifier import check_formula, verify
 from uav_nl2stl.world import World
-from uav_schemas.world import InitialState
+from uav_schemas.errors import InputError
+from uav_schemas.world import InitialState, WorldMap
 
 _DEFAULTS = FlightOptions()
+_RAISED_MARGINS_M = (3.0, 8.0)
+_LEAST_MARGIN_M = 0.35  # for a flight that is only late: what probing and the straight steps between points can cost
+_STRETCHES = (1.12, 2.0)  # lattice paths run up to 8% long when level, and far longer when climbing
+_SECOND_OPINION_ROUNDS = 2
+_RRT_STAR_ROUNDS = 8
+
+
+class _Allowance(Budget):
+    """A budget that is handed on to several searches."""
+
+    def left_s(self) -> float:
+        return max(self._end_s + (self._compiling.duration if self._compiling.done else 0.0) - time.monotonic(), 0.0)
 
 
 def fly(
-    formula: Formula,
-    world: World,
+    formula: f.Formula | str,
+    world: World | WorldMap,
     start: InitialState,
     options: FlightOptions = _DEFAULTS,
     *,
-    ltl: Formula | None = None,
+    ltl: f.Formula | None = None,
 ) -> FlightOutcome:
-    """Certify, plan and verify."""
-    result = plan(formula, world, start, timeout_s=options.timeout_s)
-    if result.trajectory is not None:
-        diagnostic = verify(result.trajectory, world, formula, start=start)
-        attempts = (Attempt(Source.LATTICE, result.trajectory, diagnostic),)
-        flyable = is_flyable(result.trajectory, world.rules)
+    """Certify, plan, smooth and verify. Unless `options.verify` is off, a FLOWN flight has passed the verifier.
+
+    `formula` is STL or LTL. `ltl` is checked as well, but not planned for: the compiler's LTL follows from its STL.
+    """
+    if not options.timeout_s >= 0:
+        raise InputError(f"timeout_s must be a number from 0 up, not {options.timeout_s}")
+    world = World.of(world) if isinstance(world, WorldMap) else world
+    formula = _without_next(parse(formula) if isinstance(formula, str) else formula)
+    try:
+        check_formula(formula, world)
+        decompose(formula)
+    except (InputError, UnsupportedFormula) as error:
+        return FlightOutcome(FlightStatus.UNSUPPORTED, reason=str(error))
+    with _Allowance(options.timeout_s) as budget:
+        return _Sortie(formula, ltl, world, start, options, budget).run()
+
+
+def _stretched(formula: f.Formula, factor: float) -> f.Formula:
+    """The formula with its deadlines later by a factor."""
+    match formula:
+        case f.Compare("time", "<" | "<=" as op, value):
+            return f.Compare("time", op, value * factor)
+        case f.Eventually(operand, (low_s, high_s)):
+            return f.Eventually(_stretched(operand, factor), f.Interval(low_s, high_s * factor))
+        case f.Until(left, right, (low_s, high_s)):
+            return f.Until(left, _stretched(right, factor), f.Interval(low_s, high_s * factor))
+        case f.Not() | f.Implies():
+            return formula
+    return f.with_children(formula, tuple(_stretched(part, factor) for part in f.children(formula)))
+
+
+class _Sortie:
+    def __init__(
+        self,
+        formula: f.Formula,
+        ltl: f.Formula | None,
+        world: World,
+        start: InitialState,
+        options: FlightOptions,
+        budget: _Allowance,
+    ) -> None:
+        self._formula, self._ltl, self._world, self._start = formula, ltl, world, start
+        self._options, self._budget = options, budget
+        self._attempts: list[Attempt] = []
+        self._lattice: PlanResult | None = None
+
+    def run(self) -> FlightOutcome:
+        if certificate := certify(self._formula, self._world, self._start, detours=False):
+            return self._impossible(certificate)
+        try:
+            if self._options.planner == Planner.LATTICE:
+                self._lattice = self._plan(self._formula, self._start)
+                if self._lattice.trajectory is not None:
+                    return self._finish(Source.LATTICE, self._lattice.trajectory)
+            if certificate := certify(self._formula, self._world, self._start):
+                return self._impossible(certificate)
+            for source, rough in self._off_lattice():
+                taut = tighten(rough, self._formula, self._world)
+                if taut is not None and self._judge(source, taut).passed:
+                    return self._finish(source, self._attempts.pop().trajectory)
+        except OutOfBudget as error:
+            return self._nothing(FlightStatus.TIMEOUT, str(error))
+        if self._lattice is None:
+            return self._nothing(FlightStatus.TIMEOUT, f"RRT* found no flight in {_RRT_STAR_ROUNDS} rounds")
+        status = {
+            PlanStatus.INFEASIBLE: FlightStatus.IMPOSSIBLE_ON_LATTICE,
+            PlanStatus.TIMEOUT: FlightStatus.TIMEOUT,
+        }.get(self._lattice.status, FlightStatus.UNSUPPORTED)
+        return self._nothing(status, self._lattice.reason)
+
+    def _plan(self, formula: f.Formula, start: InitialState, margin_m: float = 0.0) -> PlanResult:
+        return plan(formula, self._world, start, timeout_s=self._budget.left_s(), margin_m=margin_m)
+
+    def _off_lattice(self) -> Iterator[tuple[Source, Floats]]:
+        """Rough flights that may pass once pulled tight: the lattice's for later deadlines, then those of RRT*."""
+        start = self._start
+        if self._lattice and self._lattice.status is PlanStatus.INFEASIBLE:
+            for factor in _STRETCHES if start.endurance_s or _stretched(self._formula, 2) != self._formula else ():
+                patient = start.model_copy(update={"endurance_s": start.endurance_s and start.endurance_s * factor})
+                if (rough := self._plan(_stretched(self._formula, factor), patient).trajectory) is not None:
+                    yield Source.ANY_ANGLE, rough
+        explorers = [
+            Explorer(branch, self._world, start, self._options.seed, self._budget)
+            for branch in decompose(self._formula)
+        ]
+        for _ in range(_SECOND_OPINION_ROUNDS if self._lattice else _RRT_STAR_ROUNDS):
+            for explorer in explorers:
+                self._budget.check()
+                if (rough := explorer.explore()) is not None:
+                    yield Source.RRT_STAR, rough
+
+    def _finish(self, source: Source, trajectory: Floats) -> FlightOutcome:
+        """Try to smooth a flight that has passed, and fall back on it."""
+        options = self._options
+        for rough, margin_m in self._to_smooth(trajectory) if options.smooth else ():
+            if (smoothed := smooth(rough, self._formula, self._world, margin_m=margin_m)) is None:
+                continue
+            if not options.verify:
+                self._attempts.append(Attempt(Source.SMOOTHED, smoothed, None, margin_m))
+                return self._flown()
+            if self._judge(Source.SMOOTHED, smoothed, margin_m).passed:
+                return self._flown()
+        if self._judge(source, trajectory).passed:
+            return self._flown()
+        return self._nothing(FlightStatus.UNSUPPORTED, "the flight for the formula breaks the LTL given with it")
+
+    def _to_smooth(self, trajectory: Floats) -> Iterator[tuple[Floats, float]]:
+        """Rough flights and margins. Each retry answers the last diagnostic."""
+        yield trajectory, MARGIN_M
+        if not self._options.repair or not self._budget.left_s():
+            return
+        if self._only_late():
+            yield trajectory, _LEAST_MARGIN_M
+        for margin_m in _RAISED_MARGINS_M:
+            if not self._budget.left_s():
+                return
+            wider = self._plan(self._formula, self._start, margin_m).trajectory if self._lattice else None
+            yield (trajectory if wider is None else wider), (MARGIN_M if self._only_late() else margin_m)
+
+    def _only_late(self) -> bool:
+        last = self._attempts[-1].diagnostic if self._attempts else None
+        broken = [clause for clause in last.clauses if not clause.passed] if last else []
+        return bool(broken) and all(clause.unit == "s" or (clause.slack_s or 0) < 0 for clause in broken)
+
+    def _judge(self, source: Source, trajectory: Floats, margin_m: float = 0.0) -> Attempt:
+        diagnostic = verify(trajectory, self._world, self._formula, ltl=self._ltl, start=self._start)
+        self._attempts.append(Attempt(source, trajectory, diagnostic, margin_m))
+        return self._attempts[-1]
+
+    def _flown(self) -> FlightOutcome:
+        last = self._attempts[-1]
         return FlightOutcome(
-            FlightStatus.FLOWN, result.trajectory, flyable, diagnostic, attempts, lattice_cost_s=result.cost_s
+            FlightStatus.FLOWN,
+            last.trajectory,
+            is_flyable(last.trajectory, self._world.rules),
+            last.diagnostic,
+            tuple(self._attempts),
+            lattice_cost_s=self._lattice.cost_s if self._lattice else None,
         )
-    if result.status is PlanStatus.UNSUPPORTED:
-        return FlightOutcome(FlightStatus.UNSUPPORTED, reason=result.reason)
-    if certificate := certify(formula, world, start):
+
+    def _impossible(self, certificate: Certificate) -> FlightOutcome:
         return FlightOutcome(FlightStatus.IMPOSSIBLE, certificate=certificate, reason=certificate.reason)
-    timed_out = result.status is PlanStatus.TIMEOUT
-    return FlightOutcome(
-        FlightStatus.TIMEOUT if timed_out else FlightStatus.IMPOSSIBLE_ON_LATTICE, reason=result.reason
-    )
+
+    def _nothing(self, status: FlightStatus, reason: str) -> FlightOutcome:
+        return FlightOutcome(status, attempts=tuple(self._attempts), reason=reason)
