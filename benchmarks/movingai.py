@@ -17,7 +17,7 @@ from uav_nl2stl.planning.airspace import durations_s
 from uav_nl2stl.planning.automaton import NONE, Automaton
 from uav_nl2stl.planning.clock import TICK_S, Budget
 from uav_nl2stl.planning.lattice import STEPS, Grid, Lattice
-from uav_nl2stl.planning.quickest import Arrival, quickest_route
+from uav_nl2stl.planning.quickest import Arrival, Router
 from uav_nl2stl.planning.search import Airspace
 
 SCENARIOS = 200
@@ -68,7 +68,7 @@ def _lengths(free: Booleans, scenarios: Floats) -> Floats:
         start, goal = np.ravel_multi_index(tuple(cells.reshape(2, 3).T), free.shape).tolist()
         places = np.stack([free.ravel(), np.zeros(free.size, np.bool_)])
         places[1, goal], space.blocked[1], space.blocked[1, goal] = True, -1, 0
-        route = quickest_route(space, _REACH, lattice, places, [Arrival(start, 0.0)], _NEVER_S, Budget(math.inf))
+        route = Router(space, lattice, places, [Arrival(start, 0.0)], Budget(math.inf)).quickest(_REACH, _NEVER_S)
         lengths.append(route[-1].time_s / _CELL_S if route else math.inf)
     return np.array(lengths)
 

@@ -165,6 +165,9 @@ def _eight_goals(world_map: WorldMap) -> Iterator[Row]:
         ):
             work = partial(_on_a_new_map, f"{formula} & G(time <= {deadline_s:.1f})", world_map)
             yield from _within(f"{name} in any order, {case}, new map", work, status, 1, 1024)
+    late = " & ".join([*(f"F in({place})" for place in PLACES), AVOID, f"G(time >= 400 | !in({_B}))"])
+    name = "eight goals in any order, one not before 400 s, new map"
+    yield from _within(name, partial(_on_a_new_map, late, world_map), PlanStatus.FOUND, 1, 1024)
 
 
 def _large_city() -> Iterator[Row]:

@@ -51,9 +51,9 @@ class _Transition(NamedTuple):
 
 
 class Progress:
-    """Every state that can be reached, given the nodes at which each condition can hold."""
+    """Every state that can be reached from the goals in `roots`, given the nodes at which each condition can hold."""
 
-    def __init__(self, demands: Demands, places: Booleans, budget: Budget) -> None:
+    def __init__(self, demands: Demands, roots: frozenset[int], places: Booleans, budget: Budget) -> None:
         self._demands, self._budget = demands, budget
         self._meet = cache(lambda one, other: bool((places[one] & places[other]).any()))
         self._within = cache(lambda one, other: not (places[one] & ~places[other]).any())
@@ -71,7 +71,10 @@ class Progress:
         self._timer_order: dict[Timer, int] = {}
         self._numbers: dict[_State, int] = {}
         self._transitions: list[list[_Transition]] = []
-        self._visit(self._state(demands.roots, [], frozenset())[0])
+        self._visit(self._state(roots, [], frozenset())[0])
+
+    def __len__(self) -> int:
+        return len(self._numbers)
 
     @property
     def can_cut_short(self) -> bool:

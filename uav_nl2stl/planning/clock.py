@@ -35,6 +35,10 @@ class Budget:
     def __exit__(self, *_: object) -> None:
         event.unregister("numba:compiler_lock", self._compiling)
 
+    def left_s(self) -> float:
+        compiling_s: float = self._compiling.duration if self._compiling.done else 0.0
+        return max(self._end_s + compiling_s - time.monotonic(), 0.0)
+
     def check(self) -> None:
-        if time.monotonic() >= self._end_s + (self._compiling.duration if self._compiling.done else 0.0):
+        if not self.left_s():
             raise OutOfBudget(f"no answer within {self._timeout_s:g} s")

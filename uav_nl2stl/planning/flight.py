@@ -1,6 +1,5 @@
 """From a formula to a verified flight, or to the reason why there is none."""
 
-import time
 from collections.abc import Iterator
 
 from uav_nl2stl.arrays import Floats
@@ -11,7 +10,7 @@ from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import parse
 from uav_nl2stl.planning.clock import Budget, OutOfBudget
 from uav_nl2stl.planning.outcome import Attempt, FlightOptions, FlightOutcome, FlightStatus, Planner, Source
-from uav_nl2stl.planning.planner import _without_next, plan
+from uav_nl2stl.planning.planner import without_next, plan
 from uav_nl2stl.planning.result import PlanResult, PlanStatus
 from uav_nl2stl.planning.rrt_star import Explorer
 from uav_nl2stl.planning.smoothing import MARGIN_M, smooth, tighten
@@ -26,13 +25,6 @@ _LEAST_MARGIN_M = 0.35  # for a flight that is only late: what probing and the s
 _STRETCHES = (1.12, 2.0)  # lattice paths run up to 8% long when level, and far longer when climbing
 _SECOND_OPINION_ROUNDS = 2
 _RRT_STAR_ROUNDS = 8
-
-
-class _Allowance(Budget):
-    """A budget that is handed on to several searches."""
-
-    def left_s(self) -> float:
-        return max(self._end_s + (self._compiling.duration if self._compiling.done else 0.0) - time.monotonic(), 0.0)
 
 
 def fly(
@@ -50,13 +42,13 @@ def fly(
     if not options.timeout_s >= 0:
         raise InputError(f"timeout_s must be a number from 0 up, not {options.timeout_s}")
     world = World.of(world) if isinstance(world, WorldMap) else world
-    formula = _without_next(parse(formula) if isinstance(formula, str) else formula)
+    formula = without_next(parse(formula) if isinstance(formula, str) else formula)
     try:
         check_formula(formula, world)
         decompose(formula)
     except (InputError, UnsupportedFormula) as error:
         return FlightOutcome(FlightStatus.UNSUPPORTED, reason=str(error))
-    with _Allowance(options.timeout_s) as budget:
+    with Budget(options.timeout_s) as budget:
         return _Sortie(formula, ltl, world, start, options, budget).run()
 
 
@@ -82,7 +74,7 @@ class _Sortie:
         world: World,
         start: InitialState,
         options: FlightOptions,
-        budget: _Allowance,
+        budget: Budget,
     ) -> None:
         self._formula, self._ltl, self._world, self._start = formula, ltl, world, start
         self._options, self._budget = options, budget

@@ -12,12 +12,12 @@ from uav_nl2stl.logic import parse
 from uav_nl2stl.logic.monitor import robustness
 from uav_nl2stl.planning.airspace import build_airspace, durations_s, is_open
 from uav_nl2stl.planning.anchors import layers_for, point_in
-from uav_nl2stl.planning.automaton import Progress
+from uav_nl2stl.planning.automaton import Automaton, Progress
 from uav_nl2stl.planning.clauses import Clause, moves
 from uav_nl2stl.planning.clock import TICK_S, Budget, OutOfBudget
 from uav_nl2stl.planning.demands import INVARIANT, Demands
 from uav_nl2stl.planning.lattice import STAY_BIT, Lattice, shared_grid
-from uav_nl2stl.planning.quickest import Arrival, quickest_route
+from uav_nl2stl.planning.quickest import Arrival, Router
 from uav_nl2stl.planning.result import PlanResult, PlanStatus
 from uav_nl2stl.planning.search import Airspace
 from uav_nl2stl.planning.waypoints import keep_moving, to_trajectory
@@ -45,7 +45,7 @@ def plan(
     if not (timeout_s >= 0 and 0 <= margin_m < math.inf):
         raise InputError(f"timeout_s and margin_m must be numbers from 0 up, not {timeout_s} and {margin_m}")
     world = World.of(world) if isinstance(world, WorldMap) else world
-    formula = _without_next(parse(formula) if isinstance(formula, str) else formula)
+    formula = without_next(parse(formula) if isinstance(formula, str) else formula)
     try:
         check_formula(formula, world)
     except InputError as error:
@@ -66,11 +66,11 @@ def plan(
     )
 
 
-def _without_next(formula: f.Formula) -> f.Formula:
+def without_next(formula: f.Formula) -> f.Formula:
     """LTL's `X` as STL: the next sample is one tick away."""
     if not any(isinstance(node, f.Next) for node in f.walk(formula)):
         return formula
-    formula = f.with_children(formula, tuple(map(_without_next, f.children(formula))))
+    formula = f.with_children(formula, tuple(map(without_next, f.children(formula))))
     match formula:
         case f.Next(f.Eventually(operand, f.UNBOUNDED)):
             return f.Eventually(operand, f.Interval(TICK_S))
@@ -117,16 +117,27 @@ class _Planning:
         starts = list(self._starts(lattice, space))
         if not starts:
             return self._no_flight("the start breaks a rule or an invariant, and no take-off straight up gets clear")
-        progress = Progress(demands, places, budget)
+        progress, router = (
+            Progress(demands, demands.roots, places, budget),
+            Router(space, lattice, places, starts, budget),
+        )
         # A dwell is flown in full, unless that is impossible and the formula does not insist.
         for cut_short in (False, True) if progress.can_cut_short else (False,):
             automaton = progress.automaton(cut_short)
-            if route := quickest_route(space, automaton, lattice, places, starts, demands.horizon_s, budget):
+            may_wait = len(space.closure_keys) or automaton.earliest_s.any()
+            parts = self._parts(progress, places, cut_short) if may_wait else ()
+            if route := router.quickest(automaton, demands.horizon_s, parts):
                 start = Arrival(lattice.columns[0][self._start.z], 0.0)
                 return self._verified(to_trajectory([start, *route], space))
         if any(not any(places[option.witness].any() for option in goal.options) for goal in demands.goals):
             return self._no_flight("a goal has no point that the rules and the invariants allow")
         return self._no_flight("no flight on the lattice meets every goal within the limits")
+
+    def _parts(self, whole: Progress, places: Booleans, cut_short: bool) -> Iterator[Automaton]:
+        """Each tree of goals alone, if that is much less to search than all of them together."""
+        parts = [Progress(self._demands, frozenset([root]), places, self._budget) for root in self._demands.roots]
+        if 2 * sum(map(len, parts)) < len(whole):
+            yield from (part.automaton(cut_short) for part in parts)
 
     def _prepare(self, ignore: frozenset[Clause]) -> tuple[Lattice, Airspace, Booleans]:
         """The lattice with the start and a point in each place that lacks one, and where each condition can hold."""

@@ -1,7 +1,7 @@
 """Runs the search kernels: owns their memory, watches the clock, and reads the route back."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ MAX_LABELS = 2**24
 _MAX_PAGES = 2**24
 _STEPS_PER_CALL = 20_000
 _EXPANSIONS_PER_FULL_SEARCH = 0.2  # per node: what `true_times` costs for one place
+_GREEDY_EXPANSIONS = 2.0  # per node and place
+_GREED = 1e4  # the time still to go decides, and the time gone breaks ties
 
 
 class Arrival(NamedTuple):
@@ -26,30 +28,46 @@ class Arrival(NamedTuple):
     time_s: float
 
 
-def quickest_route(
-    space: Airspace,
-    automaton: Automaton,
-    lattice: Lattice,
-    places: Booleans,
-    starts: Sequence[Arrival],
-    horizon_s: float,
-    budget: Budget,
-) -> list[Arrival] | None:
-    """The nodes of the quickest accepted flight, each with the time of getting there or of making progress there.
+class Router:
+    """Finds routes through one airspace. A route is its nodes, each with the time of getting or progressing there."""
 
-    Cheap bounds settle most missions. When they have cost as much as the good ones would, the search begins again.
-    """
-    patience = _EXPANSIONS_PER_FULL_SEARCH * places.shape[1] * len(set(automaton.place.tolist()))
-    for times_to, expansions in ((PlanView(space, lattice).times, patience), (partial(true_times, space), math.inf)):
-        run = _Run(space, automaton, lower_bounds(automaton, places, times_to, horizon_s, budget), starts)
-        if (outcome := run.advance(expansions, budget)) != search.PAUSED:
-            break
-    return None if outcome == search.EXHAUSTED else run.route(outcome)
+    def __init__(
+        self, space: Airspace, lattice: Lattice, places: Booleans, starts: Sequence[Arrival], budget: Budget
+    ) -> None:
+        self._space, self._places, self._starts, self._budget = space, places, starts, budget
+        self._plan_view = PlanView(space, lattice)
+
+    def quickest(self, automaton: Automaton, horizon_s: float, parts: Iterable[Automaton] = ()) -> list[Arrival] | None:
+        """The quickest route that the automaton accepts. `parts` are automata that each ask for some of the same.
+
+        Cheap bounds settle most missions. When they have cost as much as the good ones would, the search begins again.
+        """
+        nodes = self._places.shape[1] * len(set(automaton.place.tolist()))
+        bounds = lower_bounds(automaton, self._places, self._plan_view.times, horizon_s, self._budget)
+        run = self._run(automaton, bounds, _EXPANSIONS_PER_FULL_SEARCH * nodes)
+        if run.outcome != search.PAUSED:
+            return run.route()
+        bounds = lower_bounds(automaton, self._places, partial(true_times, self._space), horizon_s, self._budget)
+        # The bounds do not foresee waiting. If one part waits so long that the rest fits in, any such route is best.
+        least_s = 0.0
+        for part in parts:
+            if (route := self.quickest(part, horizon_s)) is None:
+                return None
+            least_s = max(least_s, route[-1].time_s)
+        if least_s:
+            run = self._run(automaton, bounds._replace(horizon_s=least_s, greed=_GREED), _GREEDY_EXPANSIONS * nodes)
+        return run.route() or self._run(automaton, bounds, math.inf).route()
+
+    def _run(self, automaton: Automaton, bounds: Bounds, expansions: float) -> "_Run":
+        run = _Run(self._space, automaton, bounds, self._starts)
+        run.advance(expansions, self._budget)
+        return run
 
 
 class _Run:
     def __init__(self, space: Airspace, automaton: Automaton, bounds: Bounds, starts: Sequence[Arrival]) -> None:
         self._task = (space, automaton, bounds)
+        self.outcome = search.PAUSED
         states, nodes = len(automaton.accepting), len(space.graph.points)
         page_bits = max(6, (states * nodes // _MAX_PAGES).bit_length())
         # The most labels that one expansion can make: one for each edge, transition and open period.
@@ -70,14 +88,12 @@ class _Run:
         for node, time_s in starts:
             search.enter(*self._task, self._frontier, 0, states - 1, node, time_s)
 
-    def advance(self, expansions: float, budget: Budget) -> int:
-        while self._frontier.counts[search.EXPANDED] <= expansions:
+    def advance(self, expansions: float, budget: Budget) -> None:
+        while self.outcome == search.PAUSED and self._frontier.counts[search.EXPANDED] <= expansions:
             budget.check()
             self._make_room()
             steps = int(min(_STEPS_PER_CALL, expansions - self._frontier.counts[search.EXPANDED] + 1))
-            if (outcome := search.advance(*self._task, self._frontier, steps, self._room)) != search.PAUSED:
-                return outcome
-        return search.PAUSED
+            self.outcome = search.advance(*self._task, self._frontier, steps, self._room)
 
     def _make_room(self) -> None:
         old = self._frontier
@@ -91,7 +107,9 @@ class _Run:
             heads=_holding(old.heads, heads + (self._room << old.page_bits)),
         )
 
-    def route(self, number: int) -> list[Arrival]:
+    def route(self) -> list[Arrival] | None:
+        if (number := self.outcome) in (search.PAUSED, search.EXHAUSTED):
+            return None
         labels, parents, numbers = self._frontier.labels, self._frontier.labels["parent"], []
         while number:
             numbers.append(number)

@@ -34,7 +34,6 @@ ENTRY = np.dtype([("key", "f8"), ("item", "i4")], align=True)
 LABELS, ENTRIES, HEADS, EXPANDED = range(4)
 EXHAUSTED, PAUSED = -1, -2
 SHORTEST_EDGE_S = 1e-3  # on a shorter one, the rounding of the times would show in the speed
-_TIE_BREAK = 1e-9  # among equal estimates, the label nearer to the end goes first
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -73,6 +72,8 @@ class Bounds(NamedTuple):
     latest_s: Floats  # (E,): a transition taken later misses a deadline
     after_timer_s: Floats  # (Q, K): the time from a timer's end to the end of the flight
     horizon_s: float
+    greed: float = 1e-9
+    """The extra weight of the time still to go. This little only breaks ties; with more, the search is not optimal."""
 
 
 class Frontier(NamedTuple):
@@ -233,7 +234,7 @@ def _admit(
     )
     for slot in range(automaton.timer_counts[state]):
         timers_s[number, slot] = timers_s[0, slot]
-    _push(heap, counts[ENTRIES], estimate_s + _TIE_BREAK * (estimate_s - time_s), number)
+    _push(heap, counts[ENTRIES], estimate_s + bounds.greed * (estimate_s - time_s), number)
     counts[ENTRIES] += 1
 
 

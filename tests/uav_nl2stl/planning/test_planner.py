@@ -248,3 +248,14 @@ def test_the_cheap_and_the_thorough_bounds_lead_to_the_same_optimum(riverside, m
             monkeypatch.setattr(quickest, "_EXPANSIONS_PER_FULL_SEARCH", patience)
             costs_s.append(cost_s(formula, world, start))
         assert costs_s[0] == costs_s[1]
+
+
+@pytest.mark.parametrize("opens_s", [20, 75, 90, 300])
+def test_goals_are_fitted_into_a_wait_at_no_cost(riverside, monkeypatch, opens_s):
+    places = ("pad_A", "pad_B", "depot_2", "charger_1", "school_zone_2")
+    formula = " & ".join([*(f"F in({place})" for place in places), f"G(time >= {opens_s} | !in(pad_B))"])
+    costs_s = []
+    for patience in (0, math.inf):
+        monkeypatch.setattr(quickest, "_EXPANSIONS_PER_FULL_SEARCH", patience)
+        costs_s.append(cost_s(formula, riverside, InitialState(x=45, y=45, z=60)))
+    assert costs_s[0] == costs_s[1] > opens_s
