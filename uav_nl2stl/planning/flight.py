@@ -10,7 +10,7 @@ from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import parse
 from uav_nl2stl.planning.clock import Budget, OutOfBudget
 from uav_nl2stl.planning.outcome import Attempt, FlightOptions, FlightOutcome, FlightStatus, Planner, Source
-from uav_nl2stl.planning.planner import without_next, plan
+from uav_nl2stl.planning.planner import plan, without_next
 from uav_nl2stl.planning.result import PlanResult, PlanStatus
 from uav_nl2stl.planning.rrt_star import Explorer
 from uav_nl2stl.planning.smoothing import MARGIN_M, smooth, tighten
