@@ -62,7 +62,7 @@ class DriftRisk(Record):
 
     def lines(self) -> list[str]:
         """The report, for people."""
-        chance = f"at most {self.probability:.2%}" if self.probability >= 1e-4 else "below 0.01%"
+        chance = f"at most {math.ceil(self.probability * 1e4) / 1e4:.2%}" if self.probability >= 1e-4 else "below 0.01%"
         return [
             f"Drift: the chance of leaving safe space is {chance}. "
             f"The least room is {self.least_room_m:.2f} m, at t = {self.tightest_s:.1f} s.",

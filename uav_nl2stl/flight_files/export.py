@@ -1,6 +1,5 @@
 """A verified flight as a file for a ground station. What is verified last is the file itself, read back."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,11 +13,12 @@ from uav_nl2stl.flight_files.qgc_plan import plan_text
 from uav_nl2stl.flight_files.reader import parse_flight
 from uav_nl2stl.flight_files.record import pads_at, surface_height_m
 from uav_nl2stl.flight_files.thinning import thinned
+from uav_nl2stl.flight_files.timing import lost_timing
 from uav_nl2stl.flight_files.waypoints import waypoints_text
 from uav_nl2stl.geo.frame import LocalFrame
 from uav_nl2stl.logic import formula as f
-from uav_nl2stl.logic import parse, to_text
-from uav_nl2stl.verifier import Flight, verify
+from uav_nl2stl.logic import parse
+from uav_nl2stl.verifier import Flight, FlightTrace, verify
 from uav_nl2stl.world import World, as_trajectory
 from uav_schemas.diagnostic import Diagnostic
 from uav_schemas.errors import InputError
@@ -83,7 +83,7 @@ def export_flight(
     if not Flight(points, world).takeoff_points:
         raise InputError(f"{path} not written: the flight does not begin with a take-off straight up")
     for tolerance_m, keep_pace in _THINNINGS:
-        text, format_notes = _file(_waypoints(points, world, tolerance_m, keep_pace), stl, world, path)
+        text, format_notes = _file(_waypoints(points, stl, world, tolerance_m, keep_pace), stl, world, path)
         stored = parse_flight(text, path, world).points
         if (diagnostic := judged(stored)).passed:
             write_atomically(path, text)
@@ -118,13 +118,19 @@ def _lands(points: Floats, world: World) -> bool:
     return bool(is_down and Flight(points, world).touchdown_points)
 
 
-def _waypoints(points: Floats, world: World, tolerance_m: float, keep_pace: bool) -> Floats:
+def _waypoints(points: Floats, stl: f.Formula, world: World, tolerance_m: float, keep_pace: bool) -> Floats:
     """The verifier lets a take-off or a touchdown stray by a centimetre; in a file each is exactly vertical."""
     flight, upright = Flight(points, world), points.copy()
     upright[: flight.takeoff_points, 1:3] = points[0, 1:3]
     if flight.touchdown_points:
         upright[-flight.touchdown_points :, 1:3] = points[-1, 1:3]
-    return thinned(upright, tolerance_m, keep_pace=keep_pace)
+    # The legs that enter or leave a place of the mission stay as they are, and so do the times of visits and stays.
+    trace, keep = FlightTrace(flight, points[:, 0]), set()
+    for atom in f.atoms(stl):
+        if not isinstance(atom, f.Proposition) and atom.entity:
+            crossings = np.flatnonzero(np.diff(trace.margins(atom) > 0))
+            keep |= {*crossings.tolist(), *(crossings + 1).tolist()}
+    return thinned(upright, tolerance_m, keep_pace=keep_pace, keep=keep)
 
 
 def _file(points: Floats, stl: f.Formula, world: World, path: Path) -> tuple[str, list[str]]:
@@ -133,34 +139,10 @@ def _file(points: Floats, stl: f.Formula, world: World, path: Path) -> tuple[str
             "The third coordinate is the height above the ground, not the ellipsoid."
         ]
     mission = to_mission(points, LocalFrame.of(world.map), lands=_lands(points, world))
-    notes = list(_lost_timing(stl, world))
+    notes = list(lost_timing(points, stl, world))
     if any(item.param1 % 1 for item in mission.items):
         notes.append("Some holds have fractions of a second, which an autopilot may drop.")
     if path.suffix.lower() == ".waypoints":
         return waypoints_text(mission), [*notes, "This format holds no geofence; a .plan does."]
     fence = geofence(points, stl, world)
     return plan_text(mission, fence.inclusion, fence.exclusions), notes + fence.notes
-
-
-def _lost_timing(stl: f.Formula, world: World) -> Iterator[str]:
-    yield (
-        "The file holds speeds and holds, not times. An autopilot accelerates and rounds corners in its own way, "
-        "and may climb and descend at its own rates."
-    )
-    timed = [to_text(clause) for clause in f.conjuncts(stl) if any(map(_reads_the_clock, f.walk(clause)))]
-    timed += [
-        f"keeping clear of {entity.id}, which {'moves' if entity.track else 'comes and goes'}"
-        for entity in world.map.entities
-        if (entity.solid or entity in world.no_fly_zones) and (entity.track or not entity.permanent)
-    ]
-    if timed:
-        yield "Nothing in the file enforces this timing: " + "; ".join(timed) + "."
-
-
-def _reads_the_clock(node: f.Formula) -> bool:
-    match node:
-        case f.Compare(signal="time") | f.Region(relation="active"):
-            return True
-        case f.Eventually() | f.Until():
-            return bool(np.isfinite(node.interval.high_s))
-    return isinstance(node, f.Always) and node.interval.low_s > 0

@@ -33,8 +33,8 @@ def geofence(trajectory: Floats, formula: f.Formula, world: World) -> Geofence:
     if fenced:
         nearest = min(fenced, key=gaps_m.__getitem__)
         notes.append(
-            f"The geofence is the map's edge, and keeps out of {len(fenced)} zone(s) with {sum(map(len, exclusions))} "
-            f"corners in all. The route comes within {gaps_m[nearest]:.1f} m of {nearest}."
+            f"Inside the map's edge, the geofence has {sum(map(len, exclusions))} corners round forbidden zones. "
+            f"The route comes within {gaps_m[nearest]:.1f} m of {nearest}."
         )
     if left_out := [zone for zone in forbidden if zone not in fenced]:
         notes.append(f"A geofence has no heights, times or movement, so it leaves out {', '.join(left_out)}.")

@@ -1,5 +1,6 @@
 """Fewer points for the same flight: Douglas and Peucker's method, which here keeps holds and vertical legs."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -9,15 +10,16 @@ from uav_nl2stl.arrays import Floats
 _STILL_M = 1e-6
 
 
-def thinned(points: Floats, tolerance_m: float, *, keep_pace: bool) -> Floats:
+def thinned(points: Floats, tolerance_m: float, *, keep_pace: bool, keep: Iterable[int] = ()) -> Floats:
     """A subset of the points, with their times, whose path is within the tolerance of the whole.
 
     With `keep_pace` the two are that close at every moment; without it, a leg is flown at its mean speed.
+    The points whose indices are in `keep` stay.
     """
     steps = np.abs(np.diff(points[:, 1:], axis=0))
     is_upright, is_level = np.hypot(steps[:, 0], steps[:, 1]) < _STILL_M, steps[:, 2] < _STILL_M
     manner = is_upright * (1 + is_level)  # 0 moves across, 1 straight up or down, 2 holds
-    kept = {0, len(points) - 1, *(np.flatnonzero(np.diff(manner)) + 1).tolist()}
+    kept = {0, len(points) - 1, *keep, *(np.flatnonzero(np.diff(manner)) + 1).tolist()}
     pending = list(pairwise(sorted(kept)))
     while pending:
         first, last = pending.pop()

@@ -78,6 +78,22 @@ def test_what_the_format_cannot_hold_is_named(riverside, tmp_path):
     assert "leaves out closure_1" in notes
 
 
+def test_a_stay_that_is_a_slow_pass_keeps_its_length_and_is_named(riverside, tmp_path):
+    stay = "F(G[0,3] in(charger_1) & F[3,inf] true)"
+    flight = [
+        [0, 20, 45, 30],
+        [3, 60, 45, 30],
+        [7, 109, 45, 30],
+        [9, 120, 45, 30],
+        [11, 141, 45, 30],
+        [15, 190, 45, 30],
+    ]
+    report = export_flight(flight, stay, riverside, None, tmp_path / "f.plan")
+    assert report.trajectory[:, 1] == pytest.approx([20, 20, 109, 120, 141, 190], abs=0.02)
+    assert any("the stay G[0,3] in(charger_1)" in note for note in report.notes)
+    assert not any("the stay" in note for note in export_flight(FLIGHT, stay, riverside, None, report.path).notes)
+
+
 def test_pymavlink_loads_the_waypoints(riverside, tmp_path):
     loader = pytest.importorskip("pymavlink.mavwp", reason="needs the [geo] extra").MAVWPLoader()
     export_flight(FLIGHT, MISSION, riverside, None, tmp_path / "f.waypoints")

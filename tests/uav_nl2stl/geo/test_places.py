@@ -9,7 +9,6 @@ from uav_nl2stl.geo.tags import height_m, names
 from uav_nl2stl.world import World
 from uav_schemas import InputError
 
-
 METRES = st.integers(0, 30_000).map(lambda millimetres: millimetres / 1000)
 
 
