@@ -30,7 +30,7 @@ class Schedule:
         self._lay_out()
 
     def settle(self, visits: dict[Visit, int], traffic: Table, horizon_s: float) -> Floats:
-        """The flight, with each visit made at its pin and `traffic` kept clear of, if waiting up to the horizon does it."""
+        """The flight, with each visit made at its pin, and clear of `traffic` if a wait within the horizon does it."""
         pins = np.flatnonzero(self._knots["pin"] >= 0)
         begins_s: dict[Visit, float] = {}
         for pin, following in zip(pins, [*pins[1:], None], strict=True):

@@ -55,7 +55,8 @@ class Command:
     value: float | None = None
 
     def __str__(self) -> str:
-        return " ".join(filter(None, (self.verb, self.place, self.value and number_text(round(self.value, 2)))))
+        amount = number_text(round(self.value, 2)) if self.value else None
+        return " ".join(filter(None, (self.verb, self.place, amount)))
 
 
 class CommandFailed(Exception):

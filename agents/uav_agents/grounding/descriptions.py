@@ -49,7 +49,7 @@ def cue_before(words: list[Word], noun_first: int, floor: int) -> Cue | None:
         cue = cue_at(words, first)
         if cue and cue.stop <= noun_first and not any(word.after_break for word in words[first + 1 : noun_first + 1]):
             between = {word.key for word in words[cue.stop : noun_first]}
-            if between <= lexicon().harmless | {"away", "off", "of", "the", "all", "lying"}:
+            if between <= lexicon().harmless | {"away", "off", "lying"} or between == {"of", "the"}:
                 return cue
     return None
 

@@ -15,6 +15,7 @@ from uav_schemas.world import InitialState
 
 Number = Literal["one", "all", "any"]
 _MOST_MODIFIERS = 3
+_PART_LINKS = ("of", "atop", "on top of", "on the roof of", "on roof of")
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,8 @@ class _Reader:
 
     def read(self, phrase: Phrase, floor: int, following: _Found | None) -> _Found | None:
         ceiling = following.first if following else len(self.words)
+        if following and (part := self._part_of(phrase, floor, following)):
+            return part
         if phrase.noun:
             return self._kind_of_place(phrase, phrase.noun.plural, floor, ceiling, following)
         first, stop, entity_ids = phrase.first, phrase.stop, phrase.entity_ids
@@ -119,6 +122,26 @@ class _Reader:
         elif (cue := descriptions.cue_before(self.words, first, floor)) and len(entity_ids) > 1:
             return self._ranked(phrase, cue, floor, ceiling, following)
         return _Found(first - (self.key_before(first, floor) == "the"), stop, entity_ids)
+
+    def _part_of(self, phrase: Phrase, floor: int, following: _Found) -> _Found | None:
+        """One place from two, as in "the east side of the Mill" and "the Mill's east side": a part and its parent."""
+        link = " ".join(word.key for word in self.words[phrase.stop : following.first])
+        if any(word.after_break for word in self.words[phrase.stop : following.first + 1]):
+            return None
+        if link == "s":
+            parts, parents = following.entity_ids, phrase.entity_ids
+        elif link in _PART_LINKS or (link == "on" and phrase.noun):
+            parts, parents = phrase.entity_ids, following.entity_ids
+        else:
+            return None
+        if not any(self.world.entity(part).parent for part in parts):
+            return None
+        first, modifiers = self._modifiers(phrase.first, floor) if phrase.noun else (phrase.first, [])
+        fits = frozenset(part for part in parts if self.world.entity(part).parent in parents)
+        if any(word.key not in lexicon().harmless for word in modifiers):
+            fits = frozenset()
+        number: Number = "all" if link != "s" and phrase.noun and phrase.noun.plural else "one"
+        return _Found(first - (self.key_before(first, floor) == "the"), following.stop, fits, number)
 
     def _extends_a_name(self, word: Word, position: int) -> bool:
         touching = self.words[position - 1].end == word.start

@@ -17,7 +17,13 @@ _LAYOUT = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n(.*))?", re.DOTALL)
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML keeps the last of two equal keys, which here would drop a rule without a word."""
+    """Refuses what YAML would drop without a word: the first of two equal keys, and a leading `!`, read as a tag."""
+
+    def get_event(self) -> yaml.Event:
+        event: yaml.Event = super().get_event()  # type: ignore[no-untyped-call]
+        if getattr(event, "tag", None) or getattr(event, "anchor", None):
+            raise yaml.YAMLError("tags and anchors are not allowed")
+        return event
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:  # type: ignore[type-arg]
         mapping = super().construct_mapping(node, deep)

@@ -46,14 +46,13 @@ class _Blame(NamedTuple):
 def repair_plan(plan: Plan, rule: str | None = None) -> Repair:
     edits: list[str] = []
     goal = f.all_of(plan.platform.obligations(rule).values())
-    while lassos := {v.name: v.counterexample for v in verify_plan(plan, rule).specifications if v.counterexample}:
+    while lasso := next((spec.counterexample for spec in verify_plan(plan, rule).violated), None):
         game = solved_game(plan.platform, goal)
-        name, lasso = next(iter(lassos.items()))
         blame = _blame(lasso, game) if game.won and len(edits) < MAX_EDITS else None
         if blame is None:
             return Repair(None, tuple(edits))
         action = plan.step(blame.state)[s.ACTION]
-        edits.append(f"{name}: no {action} when {expression_text(_joined('&', blame.condition))}")
+        edits.append(f"no {action} when {expression_text(_joined('&', blame.condition))}")
         try:
             plan = _barred(plan, blame)
         except SmvError:  # the edit took the plan past a limit

@@ -67,7 +67,7 @@ def gold_role(slot: Slot, example: Example) -> Role | None:
     if any(avoid.until and _covers(avoid, slot) for avoid in task_ir.avoid):
         return Role.UNTIL
     goal = gold_goal(slot, example)
-    return goal and (Role.ORDERED_PATROL if goal.ordered else Role(goal.action))
+    return None if goal is None else Role.ORDERED_PATROL if goal.ordered else Role(goal.action)
 
 
 def gold_goal(slot: Slot, example: Example) -> Goal | None:

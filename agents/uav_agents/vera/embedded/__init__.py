@@ -1,0 +1,1 @@
+"""The default proposer: a small open model with an adapter of our own."""

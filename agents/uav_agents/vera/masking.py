@@ -1,0 +1,83 @@
+"""An instruction with letters in place of its places and small numbers in place of its quantities."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from uav_agents.grounding import PlaceMention, Quantity, find_mentions, find_quantities
+from uav_agents.grounding.words import fold
+from uav_nl2stl.world import World
+from uav_schemas import InitialState, InputError
+from uav_schemas.task_ir import Span
+
+LETTERS = tuple("ABCDEFGHJKLMNPRSTV")
+NUMBERS = tuple(str(number) for number in range(11, 27))
+UNIT_WORDS = {"length": " meters", "time": " seconds", "speed": " mph", "count": "", None: ""}
+
+# The model's vocabulary would lose these signs silently.
+_SIGNS = (
+    (r"-+>|=>|→", " then "),
+    (r"<=?|≤", " under "),
+    (r">=?|≥", " over "),
+    (r"(?<=[^\s.:;,!?])\s*\n\s*", ". "),
+    (r"[’‘`]", "'"),
+    (r"[“”\"{}~^]", " "),
+    (r"[•–—]", " - "),
+)
+
+
+class TooLongError(InputError):
+    """An instruction with more places or numbers than there are placeholders."""
+
+
+@dataclass(frozen=True)
+class Masked:
+    instruction: str
+    mentions: tuple[tuple[str, PlaceMention], ...]
+    """Each mention after its letter. Mentions of the same places share one."""
+    quantities: dict[str, Quantity]
+
+    @property
+    def places(self) -> dict[str, PlaceMention]:
+        return dict(reversed(self.mentions))
+
+    @property
+    def text(self) -> str:
+        return self.text_of((0, len(self.instruction)))
+
+    def text_of(self, span: Span) -> str:
+        """A stretch of the instruction as the model reads it: in lower case, but for the placeholders."""
+        pieces, position = [], span[0]
+        for (start, end), placeholder in sorted(self._placeholders()):
+            if position <= start and end <= span[1]:
+                pieces += [fold(self.instruction[position:start]), f" {placeholder} "]
+                position = end
+        return tidy("".join([*pieces, fold(self.instruction[position : span[1]])]))
+
+    def _placeholders(self) -> Iterator[tuple[Span, str]]:
+        for letter, mention in self.mentions:
+            yield mention.span, f"{mention.generic_noun} {letter}" if mention.generic_noun else letter
+        for number, quantity in self.quantities.items():
+            spoken_whole = quantity.dimension == "count" and quantity.text.lower() in ("twice", "thrice")
+            yield quantity.span, number + (" times" if spoken_whole else UNIT_WORDS[quantity.dimension])
+
+
+def tidy(text: str) -> str:
+    for sign, words in _SIGNS:
+        text = re.sub(sign, words, text)
+    return re.sub(r" (?=[,.;:!?)'])", "", " ".join(text.split())).rstrip(".")
+
+
+def mask(instruction: str, world: World, start: InitialState) -> Masked:
+    mentions = find_mentions(instruction, world, start)
+    quantities = [
+        quantity
+        for quantity in find_quantities(instruction, outside=[mention.span for mention in mentions])
+        if (quantity.dimension, quantity.value) != ("count", 1)
+    ]
+    identities = [(mention.entity_ids or mention.text, mention.number) for mention in mentions]
+    distinct = list(dict.fromkeys(identities))
+    if len(distinct) > len(LETTERS) or len(quantities) > len(NUMBERS):
+        raise TooLongError(f"a mission may have at most {len(LETTERS)} places and {len(NUMBERS)} numbers")
+    letters = [LETTERS[distinct.index(identity)] for identity in identities]
+    return Masked(instruction, tuple(zip(letters, mentions, strict=True)), dict(zip(NUMBERS, quantities, strict=False)))

@@ -1,0 +1,54 @@
+"""The skill track's page: the VASO paper's table, curve and bars, from the files that `skills experiment` writes."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from uav_leaderboard.section import Plate, Section
+from uav_leaderboard.skills.figures import draw_curve, draw_specifications
+from uav_leaderboard.skills.tables import method_table, rule_table, specification_table
+from uav_schemas.files import read_record
+from uav_schemas.skills import SKILLS_RESULT_FILE, SkillsResult
+
+__all__ = ["RESULT_FILE", "skills_section"]
+
+RESULT_FILE = SKILLS_RESULT_FILE
+
+_SUMMARY = (
+    "A model writes reactive plans for a ground robot and a drone. Safety is the share of global specifications that "
+    "the model checker proves of a plan; completion is the share of simulated runs in which its controller does the "
+    "task. Read them together: a plan that stands still is safe."
+)
+_NOTES = (
+    "The paper's figures are quoted from Yang et al., Automated Skill Optimization via Formal Verification for Embodied "
+    "Agents, Table 2. They come from other models, tasks and specifications, and from real robots, so they give "
+    "context and are no like-for-like comparison. Its direct query is GPT-4o-mini.",
+    "LLM+P, RLVF and RoboInstruct are not built.",
+)
+
+
+def skills_section(files: Sequence[Path]) -> Section:
+    results = [read_record(SkillsResult, file) for file in files]
+    figures: list[Plate] = []
+    for number, result in enumerate(results, start=1):
+        suffix = f"-{number}" if len(results) > 1 else ""
+        curve = (
+            f"{result.model}: validation safety and completion of the best text so far. Dots are each step's candidate."
+        )
+        bars = f"{result.model}: the share of test plans that keep each specification, and that complete their task."
+        figures += [
+            Plate(f"skill-curve{suffix}", curve, partial(draw_curve, result)),
+            Plate(f"skill-specifications{suffix}", bars, partial(draw_specifications, result)),
+        ]
+    tables = tuple(table(results) for table in (method_table, specification_table, rule_table))
+    return Section("skills", "Verified skills", _SUMMARY, tables, tuple(figures), (*map(_size, results), *_NOTES))
+
+
+def _size(result: SkillsResult) -> str:
+    settings = result.settings
+    return (
+        f"{result.model}: {len(result.methods[0].plans)} test tasks with one plan each, {settings.episodes} simulated "
+        f"runs of each plan, {settings.steps} optimisation steps of {settings.batch} train tasks, at most "
+        f"{settings.tries} answers for a plan, and {result.calls} requests in all. Replies were "
+        f"{'held to the vocabulary of each platform' if settings.constrained else 'not constrained'}."
+    )

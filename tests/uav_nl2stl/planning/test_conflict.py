@@ -1,0 +1,101 @@
+import pytest
+
+from uav_nl2stl.mission import compile_mission
+from uav_nl2stl.planning import FlightStatus, explain_conflict, fly
+from uav_nl2stl.verifier import verify
+from uav_schemas.diagnostic import Rule
+from uav_schemas.task_ir import TaskIR
+from uav_schemas.world import InitialState
+
+START = InitialState(x=40, y=40, z=60)
+
+
+def goal(place, action="reach", **more):
+    return {"name": place, "action": action, "targets": [place], **more}
+
+
+def explain(world, start=START, **fields):
+    return explain_conflict(TaskIR.model_validate(fields), world, start, timeout_s=60)
+
+
+def named(conflict):
+    return {f"{part.field}.{part.number}" for part in conflict.parts}
+
+
+def test_a_possible_mission_has_no_conflict(riverside):
+    assert explain(riverside, goals=[goal("pad_A")]) is None
+
+
+def test_a_deadline_is_told_in_the_users_words_with_the_time_it_needs(riverside):
+    instruction = "Keep off the school. Reach pad A within 20 seconds, below 100 m."
+    conflict = explain(
+        riverside,
+        goals=[goal("pad_A", span=[21, 32])],
+        avoid=[{"target": "school_zone_2", "span": [0, 19]}],
+        metric_bounds=[{"signal": "altitude", "max": 100, "span": [52, 63]}],
+        time_windows=[{"goal": "pad_A", "latest_s": 20, "span": [33, 50]}],
+    )
+    assert conflict.minimal
+    assert conflict.describe(instruction) == (
+        'Impossible together: "Reach pad A"; "within 20 seconds"; the map\'s speed limit '
+        "(reaching pad_A takes at least 37.7 s, and the limit is 20 s). "
+        'For "within 20 seconds" the mission needs 38 s, not 20.'
+    )
+    mended = conflict.relaxation
+    assert verify(
+        mended.trajectory, riverside, compile_mission(mended.task_ir, riverside, START).stl, start=START
+    ).passed
+
+
+def test_a_contradiction_leaves_out_the_bystanders_and_has_no_number_to_ease(riverside):
+    conflict = explain(
+        riverside,
+        goals=[goal("pad_B"), goal("depot_2", "hold"), goal("pad_A", "land")],
+        sequence=[{"before": "pad_B", "after": "depot_2"}],
+        avoid=[{"target": "school_zone_1"}, {"target": "depot_2"}],
+    )
+    assert (named(conflict), conflict.rules, conflict.relaxation) == ({"goals.1", "avoid.1"}, (), None)
+
+
+def test_the_zone_that_covers_a_goal_is_named(riverside):
+    conflict = explain(riverside, goals=[goal("pad_B"), goal("pad_C", "land")])
+    assert (named(conflict), conflict.zones) == ({"goals.1"}, ("no_fly_zone_1",))
+    assert conflict.rules == (Rule.NO_FLY_ZONE,)
+
+
+def test_endurance_is_named_and_eased(riverside):
+    conflict = explain(riverside, START.model_copy(update={"endurance_s": 50.0}), goals=[goal("pad_D", "land")])
+    assert (conflict.rules, conflict.zones) == ((Rule.ENDURANCE, Rule.NO_FLY_ZONE), ("closure_1",))
+    assert (conflict.relaxation.path, str(conflict.relaxation)) == ("endurance_s", "needs 62 s, not 50")
+
+
+def test_of_two_numbers_the_one_that_moves_least_is_eased(riverside):
+    fields = {
+        "goals": [goal("charger_1"), goal("pad_B")],
+        "sequence": [{"before": "charger_1", "after": "pad_B"}],
+        "time_windows": [{"goal": "charger_1", "earliest_s": 100}, {"goal": "pad_B", "latest_s": 60}],
+    }
+    conflict = explain(riverside, **fields)
+    assert len(conflict.parts) == 5
+    assert (conflict.relaxation.path, conflict.relaxation.needed) == ("time_windows.1.latest_s", 126)
+    fields["time_windows"][1]["latest_s"] = 125
+    stl = compile_mission(TaskIR.model_validate(fields), riverside, START).stl
+    assert fly(stl, riverside, START).status is FlightStatus.IMPOSSIBLE
+
+
+@pytest.mark.parametrize(
+    ("fields", "told"),
+    [
+        ({"metric_bounds": [{"signal": "altitude", "max": 50}]}, "needs 60 m, not 50"),
+        ({"avoid": [{"target": "charger_1", "margin_m": 90}]}, "allows 70 m, not 90"),
+    ],
+)
+def test_a_start_out_of_bounds_needs_no_goal_to_conflict(riverside, fields, told):
+    conflict = explain(riverside, goals=[goal("pad_B")], **fields)
+    assert (len(conflict.parts), str(conflict.relaxation)) == (1, told)
+
+
+def test_out_of_time_the_whole_mission_is_given_as_not_minimal(riverside):
+    task_ir = TaskIR.model_validate({"goals": [goal("pad_B"), goal("pad_C")]})
+    conflict = explain_conflict(task_ir, riverside, START, timeout_s=0)
+    assert (len(conflict.parts), conflict.minimal) == (2, False)
