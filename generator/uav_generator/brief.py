@@ -53,6 +53,7 @@ class Brief:
     steps: tuple[Step, ...]
     limits: tuple[Limit, ...] = ()
     bystander: Reference | None = None  # a place that is mentioned but not meant
+    emergency: bool = False
 
     def references(self) -> Iterator[Reference]:
         listed = [place for step in self.steps for place in (*step.places, step.fallback)]
