@@ -139,8 +139,10 @@ class _Case:
                     if landing in call.after:
                         yield _contradiction(f"{call.name} has to come after the flight ends at {landing.name}")
                     landing.after.add(call)
+        # In a fixed order, so that of several cycles the same one is named in every run.
+        earlier_calls = {call: [other for other in self._calls if other in call.after] for call in self._calls}
         try:
-            in_order = list(TopologicalSorter({call: call.after for call in self._calls}).static_order())
+            in_order = list(TopologicalSorter(earlier_calls).static_order())
         except CycleError as error:
             names = dict.fromkeys(call.name for call in self._calls if call in error.args[1])
             yield _contradiction(f"each of {' and '.join(names)} has to come before the other")

@@ -88,10 +88,11 @@ class Timetable:
 
     def _add_closures(self) -> None:
         space, world = self._space, self._space.world
-        timed = f.all_of(part for part in f.conjuncts(space.invariant) if moments_s(part, space))
-        end_s = values_of("time", timed, world).high
-        moments = [moment for moment in moments_s(timed, space) if moment <= end_s][:_MOST_MOMENTS]
-        for since_s, until_s in pairwise([0.0, *moments, math.inf]):
+        # The flight's own time limit must not cut a closure short: the bound is to say how long the flight would take.
+        parts = (part for part in f.conjuncts(space.invariant) if getattr(part, "signal", None) != "time")
+        timed = f.all_of(part for part in parts if moments_s(part, space))
+        end_s = values_of("time", space.invariant, world).high
+        for since_s, until_s in pairwise([0.0, *moments_s(timed, space)[:_MOST_MOMENTS], math.inf]):
             if since_s + SLACK_S >= min(end_s, until_s):
                 continue
             phase = Range(since_s + SLACK_S if since_s else 0.0, until_s - SLACK_S)
@@ -102,8 +103,8 @@ class Timetable:
             # What has been shut since t = 0 also keeps the drone from all that lies behind it.
             early = narrow(space.cruising_area, timed, Slab(space.cruising_z, Range(0.0, phase.high)), world)
             if early is not space.cruising_area and until_s < math.inf:
-                parts = shapely.get_parts(early)
-                reached = shapely.GeometryCollection([space.origin, *parts[shapely.intersects(parts, space.origin)]])
+                areas = shapely.get_parts(early)
+                reached = shapely.GeometryCollection([space.origin, *areas[shapely.intersects(areas, space.origin)]])
                 for stop in self._stops.values():
                     beyond_m = shapely.distance(reached, stop.shapes) - SLACK_M
                     opens_s = np.where(beyond_m > 0, phase.high + beyond_m / self._speed_mps, 0.0)

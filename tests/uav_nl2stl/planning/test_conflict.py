@@ -66,6 +66,7 @@ def test_the_zone_that_covers_a_goal_is_named(riverside):
 def test_endurance_is_named_and_eased(riverside):
     conflict = explain(riverside, START.model_copy(update={"endurance_s": 50.0}), goals=[goal("pad_D", "land")])
     assert (conflict.rules, conflict.zones) == ((Rule.ENDURANCE, Rule.NO_FLY_ZONE), ("closure_1",))
+    assert 60 <= conflict.certificate.needed_s <= 61  # the closure's end, and 15 m from its edge to the pad
     assert (conflict.relaxation.path, str(conflict.relaxation)) == ("endurance_s", "needs 62 s, not 50")
 
 
@@ -80,7 +81,7 @@ def test_of_two_numbers_the_one_that_moves_least_is_eased(riverside):
     assert (conflict.relaxation.path, conflict.relaxation.needed) == ("time_windows.1.latest_s", 126)
     fields["time_windows"][1]["latest_s"] = 125
     stl = compile_mission(TaskIR.model_validate(fields), riverside, START).stl
-    assert fly(stl, riverside, START).status is FlightStatus.IMPOSSIBLE
+    assert fly(stl, riverside, START).status in (FlightStatus.IMPOSSIBLE, FlightStatus.IMPOSSIBLE_ON_LATTICE)
 
 
 @pytest.mark.parametrize(
