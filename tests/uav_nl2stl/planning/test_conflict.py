@@ -66,7 +66,7 @@ def test_the_zone_that_covers_a_goal_is_named(riverside):
 def test_endurance_is_named_and_eased(riverside):
     conflict = explain(riverside, START.model_copy(update={"endurance_s": 50.0}), goals=[goal("pad_D", "land")])
     assert (conflict.rules, conflict.zones) == ((Rule.ENDURANCE, Rule.NO_FLY_ZONE), ("closure_1",))
-    assert 60 <= conflict.certificate.needed_s <= 61  # the closure's end, and 15 m from its edge to the pad
+    assert conflict.certificate.needed_s == pytest.approx(60, abs=0.01)  # the closure's end, at any speed
     assert (conflict.relaxation.path, str(conflict.relaxation)) == ("endurance_s", "needs 62 s, not 50")
 
 
