@@ -93,6 +93,13 @@ class StayWithin(Clause):
     target: str
 
 
+def _by_signal(value: object) -> object:
+    """Choose the kind of bound first, so that an error speaks of the kind that was meant."""
+    if isinstance(value, dict):
+        return (StayWithin if value.get("signal") == "within" else Bound).model_validate(value)
+    return value
+
+
 class TimeWindow(Clause):
     """Times count from t = 0."""
 
@@ -130,7 +137,7 @@ class TaskIR(StrictRecord):
     goals: tuple[Goal, ...] = Field((), max_length=MAX_VISITS)
     avoid: tuple[Avoid, ...] = ()
     sequence: tuple[Order, ...] = ()
-    metric_bounds: tuple[Bound | StayWithin, ...] = ()
+    metric_bounds: tuple[Annotated[Bound | StayWithin, BeforeValidator(_by_signal)], ...] = ()
     time_windows: tuple[TimeWindow, ...] = ()
     fallbacks: tuple[Fallback, ...] = ()
     uncertainty: tuple[Uncertainty, ...] = ()

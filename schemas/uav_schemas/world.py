@@ -55,8 +55,8 @@ class Entity(StrictRecord):
     def _check_ranges(self) -> Self:
         if self.z[0] >= self.z[1]:
             raise ValueError(f"{self.id}: z must be [low, high] with low below high")
-        if self.active and self.active[1] is not None and self.active[0] > self.active[1]:
-            raise ValueError(f"{self.id}: active ends before it starts")
+        if self.active and self.active[1] is not None and self.active[0] >= self.active[1]:
+            raise ValueError(f"{self.id}: active must end after it starts")
         if any(a[0] >= b[0] for a, b in pairwise(self.track or ())):
             raise ValueError(f"{self.id}: the times of track must rise")
         return self

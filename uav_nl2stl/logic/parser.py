@@ -11,6 +11,7 @@ from uav_schemas.errors import InputError
 from uav_schemas.limits import MAX_FORMULA_CHARS, MAX_FORMULA_DEPTH
 from uav_schemas.world import ID_PATTERN
 
+# Keywords ignore case in ASCII alone (?ai): Unicode folding would let in spellings that _LETTERS lacks.
 _GRAMMAR = rf"""
 ?start: implication
 ?implication: disjunction | disjunction _IMPLIES implication -> implies
@@ -28,17 +29,17 @@ _GRAMMAR = rf"""
 signal: NAME ["(" ID ")"]
 interval: "[" NUMBER ("," | ":") (NUMBER | INFINITY) "]"
 
-_IMPLIES.2: /->|=>|→|⇒|(?i:implies)\b/
-_OR.2: /\|\|?|∨|(?i:or)\b/
-_AND.2: /&&?|∧|(?i:and)\b/
-_NOT.2: /[!~¬]|(?i:not)\b/
-_UNTIL.2: /U\b|(?i:until)\b/
-TEMPORAL.2: /[GFX]+\b|[□◻◇◊○]|(?i:always|globally|eventually|finally|next)\b/
-CONSTANT.2: /(?i:true|false)\b|[⊤⊥]/
-INFINITY: /\+?(?:(?i:inf(?:inity)?)\b|∞)/
+_IMPLIES.2: /->|=>|→|⇒|(?ai:implies)\b/
+_OR.2: /\|\|?|∨|(?ai:or)\b/
+_AND.2: /&&?|∧|(?ai:and)\b/
+_NOT.2: /[!~¬]|(?ai:not)\b/
+_UNTIL.2: /U\b|(?ai:until)\b/
+TEMPORAL.2: /[GFX]+\b|[□◻◇◊○]|(?ai:always|globally|eventually|finally|next)\b/
+CONSTANT.2: /(?ai:true|false)\b|[⊤⊥]/
+INFINITY: /\+?(?:(?ai:inf(?:inity)?)\b|∞)/
 COMPARISON: /<=|>=|[<>≤≥]/
 NUMBER: /[-+−]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?/
-NAME: /(?!(?:U|(?i:until|and|or|implies))\b)[A-Za-z_][A-Za-z0-9_]*/
+NAME: /(?!(?:U|(?ai:until|and|or|implies))\b)[A-Za-z_][A-Za-z0-9_]*/
 ID: /{ID_PATTERN}/
 %ignore /\s+/
 """
