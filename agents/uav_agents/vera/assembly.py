@@ -83,7 +83,7 @@ class _Assembly:
 
     def quantity(self, role: str, number: str) -> tuple[float, Span]:
         quantity, dimension = self.masked.quantities.get(number), _DIMENSIONS.get(role, "length")
-        if quantity is None or quantity.dimension != dimension:
+        if quantity is None or (quantity.dimension or "count") != dimension:
             raise SketchError(f"{role} needs a {dimension}, and {number} is none")
         return quantity.value, quantity.span
 

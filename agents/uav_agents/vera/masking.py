@@ -1,7 +1,7 @@
 """An instruction with letters in place of its places and small numbers in place of its quantities."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from uav_agents.grounding import PlaceMention, Quantity, find_mentions, find_quantities
@@ -66,6 +66,11 @@ def tidy(text: str) -> str:
     for sign, words in _SIGNS:
         text = re.sub(sign, words, text)
     return re.sub(r" (?=[,.;:!?)'])", "", " ".join(text.split())).rstrip(".")
+
+
+def with_hint(text: str, kind: str, placeholders: Iterable[str]) -> str:
+    """The input of a repair turn: "missing" or "check" with placeholders, or a bare "again"."""
+    return " ".join([text, "?", kind, *sorted(placeholders)])
 
 
 def mask(instruction: str, world: World, start: InitialState) -> Masked:

@@ -15,6 +15,7 @@ from uav_schemas.files import write_atomically
 BASE_MODEL = "google/flan-t5-small"
 BASE_REVISION = "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab"
 BASE_FILES = ("config.json", "model.safetensors", "spiece.model")
+LAYERS, HEADS = 8, 6
 START, END, UNKNOWN = "<pad>", "</s>", "<unk>"
 ADAPTER_FORMAT = 1
 
@@ -34,9 +35,15 @@ def base_folder() -> Path:
     return Path(paths[0]).parent
 
 
+def stacked(name: str) -> list[str]:
+    """The base's weights that a name such as `….SelfAttention.q+k+v` stands for, one on top of the next."""
+    module, _, parts = name.rpartition(".")
+    return [f"{module}.{part}.weight" for part in parts.split("+")]
+
+
 @dataclass(frozen=True)
 class Adapter:
-    """`NAME.up @ NAME.down` is added to the base's `NAME.weight`. `embedding` and `head` span the output words."""
+    """`NAME.up @ NAME.down` is added to the weights `stacked(NAME)`. `embedding` and `head` span the output words."""
 
     tensors: dict[str, NDArray[np.float32]]
     words: tuple[str, ...]

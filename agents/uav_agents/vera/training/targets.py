@@ -20,7 +20,8 @@ _QUESTIONS = {Doubt.NO_MATCH: "place", Doubt.MISSING_NUMBER: "number", Doubt.UNS
 
 def target_sketch(gold: TaskIR, masked: Masked) -> list[Clause]:
     """A sketch that assembles to the gold's meaning, or a SketchError, as when the grounder missed a place."""
-    if any(mention.doubt for _, mention in masked.mentions):
+    cited = [clause.span for clause in (*gold.entities, *gold.uncertainty)]
+    if any(mention.doubt and _overlap(mention.span, span) for _, mention in masked.mentions for span in cited):
         raise SketchError("the grounder has a doubt, so the roles are unknown")
     for doubt in gold.uncertainty:
         if doubt.reason in _QUESTIONS:
@@ -63,7 +64,7 @@ class _Writer:
         fits = [
             number
             for number, quantity in self.masked.quantities.items()
-            if quantity.dimension == dimension and abs(quantity.value - value) < 0.005
+            if (quantity.dimension or "count") == dimension and abs(quantity.value - value) < 0.005
         ]
         if not fits:
             raise SketchError(f"the quantity reader did not find {value:g}")
