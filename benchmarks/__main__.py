@@ -8,8 +8,9 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.harness import Row
+from uav_schemas.errors import InputError
 
-PARTS = ("monitor", "planner", "verifier", "scoring", "movingai")
+PARTS = ("monitor", "planner", "verifier", "flights", "scoring", "movingai")
 
 
 def _figure(value: float, unit: str) -> str:
@@ -45,6 +46,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--movingai", type=Path, metavar="DIR", help="a folder of Moving AI maps and their scenarios")
+    parser.add_argument("--data", type=Path, metavar="DIR", help="a folder from `uav-eval generate`, for flights")
     arguments = parser.parse_args()
     for unknown in sorted(set(arguments.parts) - set(PARTS)):
         parser.error(f"no part {unknown!r}; the parts are {', '.join(PARTS)}")
@@ -56,8 +58,11 @@ def main() -> int:
         if part == "movingai" and not arguments.movingai:
             print("\nmovingai: not run; give --movingai DIR")
             continue
-        run = import_module(f"benchmarks.{part}").run
-        agree &= _report(part, run(arguments.movingai) if part == "movingai" else run())
+        folders = {"movingai": [arguments.movingai], "flights": [arguments.data]}.get(part, [])
+        try:
+            agree &= _report(part, import_module(f"benchmarks.{part}").run(*folders))
+        except InputError as error:
+            parser.error(str(error))
     return 0 if agree else 1
 
 

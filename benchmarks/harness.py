@@ -1,6 +1,7 @@
 """What every part of the benchmark shares: a way to measure, and a row to report."""
 
 import gc
+import os
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -32,14 +33,20 @@ class Row:
         return (self.at_least or 0.0) <= self.ratio <= (self.at_most or float("inf"))
 
 
+def cpu_s() -> float:
+    """The CPU time of this process and of its finished children. Unlike wall time, it leaves out other programs."""
+    children = os.times()
+    return time.process_time() + children.children_user + children.children_system
+
+
 def best_of(work: Callable[[], _Result], repeats: int = 3) -> tuple[float, _Result]:
-    """The shortest wall time of several runs, and the last result."""
+    """The least CPU time of several runs, and the last result."""
     times_s = []
     gc.collect()
     for _ in range(repeats):
-        begin_s = time.perf_counter()
+        begin_s = cpu_s()
         result = work()
-        times_s.append(time.perf_counter() - begin_s)
+        times_s.append(cpu_s() - begin_s)
     return min(times_s), result
 
 

@@ -1,7 +1,7 @@
 """Where a state formula can hold, seen from above. Every answer errs on the large side, so an empty one is a proof."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import shapely
@@ -10,7 +10,7 @@ from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.trace import threshold
 from uav_nl2stl.world import World
 
-Area = shapely.Geometry
+Area: TypeAlias = shapely.Geometry
 NOWHERE = shapely.Polygon()
 
 _FAR_M = 1e8

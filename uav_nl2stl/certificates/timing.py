@@ -74,7 +74,8 @@ class Timetable:
         self._add_closures()
 
     def _travel(self) -> Floats:
-        return np.maximum(np.hypot(self._across_m, self._rise_m) / self._speed_mps, self._climb_s)
+        travel_s: Floats = np.maximum(np.hypot(self._across_m, self._rise_m) / self._speed_mps, self._climb_s)
+        return travel_s
 
     def add_detours(self) -> None:
         """Tighten the bound by the way around whatever cannot be overflown."""

@@ -79,13 +79,13 @@ def read_itinerary(trajectory: Floats, branch: Branch, world: World) -> Itinerar
     visits, guards = [], []
     for step in (step for step in steps if step in owed):
         since_s = max((begin_s for _, begin_s in owed[step]), default=0.0)
-        open_now = [(since_s + step.delay.low_s - _ROUNDING_S, end_s)]
-        found = [
-            (met[0], option) for option in step.options if (met := periods.intersection(possible[option], open_now))
-        ]
+        due_s = since_s + step.delay.low_s
+        open_now = [(due_s - _ROUNDING_S, end_s)]
+        found = [(met, option) for option in step.options for met in periods.intersection(possible[option], open_now)]
         if not found:
             return None
-        (begin_s, latest_s), option = min(found, key=lambda pair: pair[0][0])
+        # A period that ends just as the step falls due is the last resort: entering a place is no way to leave it.
+        (begin_s, latest_s), option = min(found, key=lambda pair: (pair[0][1] < due_s + _ROUNDING_S, pair[0][0]))
         window, stay_s = values_of("time", option.state, world), stay_of(option)
         if step in branch.steps:
             window = window.meet(Range(*step.delay))

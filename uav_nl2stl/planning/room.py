@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from uav_nl2stl.arrays import Floats, kernel
+from uav_nl2stl.arrays import Floats, lean_kernel
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.planning.clauses import AXES, RATES, Clause, Limit, split_solids, to_clauses
 from uav_nl2stl.world import World
@@ -68,7 +68,7 @@ def _drift_mps(limit: Limit, world: World) -> float:
     return float(np.max(np.hypot(steps[:, 1], steps[:, 2]) / steps[:, 0], initial=0.0))
 
 
-@kernel
+@lean_kernel
 def _margin_m(prisms: Prisms, table: Table, first: int, t: float, x: float, y: float, z: float) -> float:
     best = -math.inf
     for number in range(first, first + table[first]["limits"]):
@@ -85,7 +85,7 @@ def _margin_m(prisms: Prisms, table: Table, first: int, t: float, x: float, y: f
     return best
 
 
-@kernel
+@lean_kernel
 def depth_m(prisms: Prisms, table: Table, t: float, x: float, y: float, z: float) -> float:
     """The least margin of a point, whatever the clauses' periods."""
     least, first = math.inf, 0
@@ -95,7 +95,7 @@ def depth_m(prisms: Prisms, table: Table, t: float, x: float, y: float, z: float
     return least
 
 
-@kernel
+@lean_kernel
 def _least_along_m(prisms: Prisms, table: Table, first: int, path: Floats) -> float:
     """A clause's least margin on the path, or the wanted one if that is less. No margin falls faster than we move."""
     row = table[first]
@@ -117,7 +117,7 @@ def _least_along_m(prisms: Prisms, table: Table, first: int, path: Floats) -> fl
     return float(least)
 
 
-@kernel
+@lean_kernel
 def shortfall_m(prisms: Prisms, table: Table, path: Floats) -> float:
     """By how much a path (rows of t, x, y, z) misses the wanted margins, summed. A near breach counts many times."""
     west = south = low = math.inf

@@ -31,7 +31,7 @@ class Schedule:
 
     def settle(self, visits: dict[Visit, int], traffic: Table, horizon_s: float) -> Floats:
         """The flight, with each visit made at its pin, and clear of `traffic` if a wait within the horizon does it."""
-        pins = np.flatnonzero(self._knots["pin"] >= 0)
+        pins = np.flatnonzero(self._knots["pin"] >= 0).tolist()
         begins_s: dict[Visit, float] = {}
         for pin, following in zip(pins, [*pins[1:], None], strict=True):
             here = [visit for visit, number in visits.items() if number == self._knots["pin"][pin]]

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar, cast
 import numba
 import numpy as np
 
-from uav_nl2stl.arrays import Booleans, Floats, Integers
+from uav_nl2stl.arrays import Booleans, Floats, Integers, lean_kernel
 from uav_nl2stl.planning.automaton import NONE, Automaton
 from uav_nl2stl.planning.clock import EPSILON_S, TICK_S
 from uav_nl2stl.planning.lattice import FIRST_LINK, STAY, STAY_BIT, Graph
@@ -36,11 +36,6 @@ EXHAUSTED, PAUSED = -1, -2
 SHORTEST_EDGE_S = 1e-3  # on a shorter one, the rounding of the times would show in the speed
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
-
-
-def _kernel(function: _Function) -> _Function:
-    """Nothing here allocates, so reference counting, which would take most of the time, is switched off."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
 
 
 def _inlined(function: _Function) -> _Function:
@@ -238,7 +233,7 @@ def _admit(
     counts[ENTRIES] += 1
 
 
-@_kernel
+@lean_kernel
 def enter(
     space: Airspace,
     automaton: Automaton,
@@ -318,7 +313,7 @@ def _fly(space: Airspace, automaton: Automaton, bounds: Bounds, frontier: Fronti
                 leave_s = _tick_after(closes_s + 2 * EPSILON_S)
 
 
-@_kernel
+@lean_kernel
 def advance(space: Airspace, automaton: Automaton, bounds: Bounds, frontier: Frontier, steps: int, room: int) -> int:
     """The label that ends the quickest flight, or EXHAUSTED; PAUSED after `steps`, or when `room` is no longer free."""
     counts, labels, heap = frontier.counts, frontier.labels, frontier.heap
@@ -343,7 +338,7 @@ def advance(space: Airspace, automaton: Automaton, bounds: Bounds, frontier: Fro
     return PAUSED
 
 
-@_kernel
+@lean_kernel
 def spread(space: Airspace, times_s: Floats, heap: np.ndarray, settled: Booleans) -> None:
     """Dijkstra's algorithm under the invariant's fixed part, from every node whose time is 0."""
     size = 0

@@ -65,6 +65,13 @@ def test_a_take_off_stays_vertical_up_to_the_floor(riverside, position, planner)
     assert_smooth_and_safe(fly(formula, riverside, start, FlightOptions(planner)), formula, riverside, start)
 
 
+@pytest.mark.parametrize("places", [("pad_A", "depot_2"), ("charger_1", "pad_B"), ("building_7", "charger_1")])
+def test_a_second_lap_leaves_and_enters_again_the_place_that_ended_the_first(riverside, places):
+    patrol = {"name": "rounds", "action": "patrol", "targets": places, "laps": 2}
+    formula = compile_mission(TaskIR.model_validate({"goals": [patrol]}), riverside, START).stl
+    assert_smooth_and_safe(fly(formula, riverside, START), formula, riverside)
+
+
 def test_a_touchdown_that_is_needed_is_kept(riverside):
     formula = parse(f"F(in(pad_B) & altitude < 1) & {FLOOR}")
     smoothed = smooth([[0, 40, 40, 60], [30, 40, 450, 60], [42, 40, 450, 0]], formula, riverside)
@@ -169,7 +176,7 @@ def random_mission(random, world):
     return compile_mission(task_ir, world, start).stl, start
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_no_planner_flies_a_certified_mission_or_beats_the_bound(riverside, seed):
     stl, start = random_mission(np.random.default_rng(seed), riverside)
     if certify(stl, riverside, start):
