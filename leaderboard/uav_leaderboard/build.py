@@ -15,11 +15,13 @@ from uav_leaderboard.report import board_section
 from uav_leaderboard.section import Section
 from uav_leaderboard.site.pages import INDEX, table_files, write_pages
 from uav_leaderboard.site.viewer_data import write_board_data, write_board_list
+from uav_leaderboard.skills import skills_section
 from uav_leaderboard.tables.formats import write_tables
 from uav_schemas import InputError
 from uav_schemas.base import Record
 from uav_schemas.files import PathLike, read_record, write_atomically
 from uav_schemas.result import RESULT_FILE
+from uav_schemas.skills import SKILLS_RESULT_FILE
 
 __all__ = ["build_leaderboard"]
 
@@ -38,13 +40,16 @@ def build_leaderboard(
 ) -> Path:
     """Write every table and figure, and the site, to `out`. Returns the path of index.html.
 
-    `results` are folders that `submit --out` wrote, or folders that hold such folders. `data` is the folder from
-    `generate` that they were scored on, if not the shipped benchmark. The paired tests set every method against
-    the method named `reference`: by default VERA-UAV or, where that was not run, the first on the board.
+    `results` are folders that `submit --out` or `skills experiment --out` wrote, or folders that hold such folders.
+    `data` is the folder from `generate` that they were scored on, if not the shipped benchmark. The paired tests set
+    every method against the method named `reference`: by default VERA-UAV or, where that was not run, the first on
+    the board.
     """
     paths = [Path(results)] if isinstance(results, str | os.PathLike) else [Path(path) for path in results]
-    boards = arrange(load_entry(folder) for path in paths for folder in _result_folders(path))
-    if not boards:
+    files = [file for path in paths for file in _result_files(path)]
+    boards = arrange(load_entry(file.parent) for file in files if file.name == RESULT_FILE)
+    skill_files = sorted({file.resolve() for file in files if file.name == SKILLS_RESULT_FILE})
+    if not boards and not skill_files:
         raise InputError("no results: give the folders that `uav-eval submit --out` wrote")
     methods = sorted({entry.result.method for board in boards for entry in board.entries})
     if reference is not None and reference not in methods:
@@ -61,7 +66,9 @@ def build_leaderboard(
                 write_board_data(board, missions, draft / "data")
                 viewable.append(board)
         write_board_list(viewable, draft / "data")
-        write_tables([section.tables[0] for section in sections], draft, "table")
+        if skill_files:
+            sections.append(skills_section(skill_files))
+        write_tables([section.tables[0] for section in sections[: len(boards) or 1]], draft, "table")
         for section in sections:
             _write_section(section, draft)
         write_pages(sections, [board.slug for board in viewable], draft)
@@ -69,13 +76,14 @@ def build_leaderboard(
     return Path(out) / INDEX
 
 
-def _result_folders(path: Path) -> list[Path]:
+def _result_files(path: Path) -> list[Path]:
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         raise InputError(f"{path}: no such file or folder")
-    found = [path] if path.name == RESULT_FILE else sorted(path.rglob(RESULT_FILE))
+    names = (RESULT_FILE, SKILLS_RESULT_FILE)
+    found = [path] if path.name in names else sorted(file for name in names for file in path.rglob(name))
     if not found:
         raise InputError(f"{path}: no {RESULT_FILE} here; score predictions first, with `uav-eval submit --out DIR`")
-    return [file.parent for file in found]
+    return found
 
 
 def _write_section(section: Section, out: Path) -> None:

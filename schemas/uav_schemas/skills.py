@@ -10,7 +10,10 @@ from uav_schemas.base import Record, StrictRecord
 
 MAX_PLAN_CHARS = 20_000
 MAX_EXPRESSION_DEPTH = 40
+MAX_CASE_ARMS = 100
 MAX_RULE_NODES = 40
+MAX_RULE_NEXTS = 8
+"""Each X can double the size of a formula's automaton."""
 MAX_SENSORS = 6
 MAX_STATES = 100_000
 """Of a plan composed with its platform, of a realizability game, and of the values that one assignment reads."""
@@ -35,7 +38,7 @@ class Call(StrictRecord):
     """One call of the robot's API."""
 
     function: Annotated[Name, AfterValidator(_not_a_keyword)]
-    arguments: tuple[float | str, ...] = ()
+    arguments: tuple[bool | int | float | str, ...] = ()
 
 
 class Sensor(Call):

@@ -1,6 +1,6 @@
-"""The baselines that need no training. None has the model checker; two may watch a trial run, as in their papers."""
+"""The baselines that need no training. None has the model checker; two may watch trial runs, as in their papers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -8,12 +8,14 @@ from rapidfuzz import fuzz, utils
 
 from uav_agents.skills.author import PROMPT, Author, Draft, read_draft
 from uav_agents.skills.automata import MONITOR, automaton
-from uav_agents.skills.simulator import HORIZON_STEPS, simulate
+from uav_agents.skills.plan import Plan
+from uav_agents.skills.simulator import HORIZON_STEPS, Moment, simulate
+from uav_agents.skills.smv.scope import Valuation
 from uav_agents.skills.translation import load_control
 from uav_schemas.skills import SkillSettings
 
-_TRIAL_SEED = 2**31
-"""No scored run has this seed."""
+_TRIAL_SEEDS = range(2**31, 2**31 + 5)
+"""No scored run has these. One trial would be too few: a short task is often over before anything happens."""
 
 
 def stand_still(author: Author, settings: SkillSettings, task: str) -> Draft:
@@ -72,23 +74,27 @@ def _replanned(author: Author, draft: Draft, tries: int, *, thinking: bool = Fal
 
 
 def _try(draft: Draft) -> _Trial:
-    """What anyone could see in one run: the rules that it broke, and where it ended. The task's route is not read."""
+    """What anyone could see in a few runs: the rules broken, and where the last ended. The task's route is not read."""
     if (plan := draft.plan) is None:
         return _Trial(True, str(draft.error))
-    platform = plan.platform
-    moments = list(islice(simulate(load_control(plan), platform.spec, _TRIAL_SEED), HORIZON_STEPS))
-    states, core = [], dict(plan.states[0])
-    for moment in moments:
-        states.append(core | moment.sensed)
-        core = plan.step(states[-1])
+    platform, control = plan.platform, load_control(plan)
+    runs = [list(islice(simulate(control, platform.spec, seed), HORIZON_STEPS)) for seed in _TRIAL_SEEDS]
+    traces = [list(_states(plan, run)) for run in runs]
     broken = [
         platform.spec.specifications[name]
         for name, formula in platform.specifications.items()
-        if automaton(formula, platform, MONITOR).fails_at(states) is not None
+        if any(automaton(formula, platform, MONITOR).fails_at(trace) is not None for trace in traces)
     ]
-    if still := all(moment.action == platform.spec.idle for moment in moments):
+    if still := all(moment.action == platform.spec.idle for run in runs for moment in run):
         where = "The robot never moved."
     else:
-        x_m, y_m, z_m, _ = (round(value) for value in moments[-1].pose)
+        x_m, y_m, z_m, _ = (round(value) for value in runs[-1][-1].pose)
         where = f"The robot ended {x_m} m ahead, {y_m} m to the right and {z_m} m up."
     return _Trial(still or bool(broken), f"Observation: {where}" + "".join(f" It broke {rule}." for rule in broken))
+
+
+def _states(plan: Plan, run: Sequence[Moment]) -> Iterator[Valuation]:
+    core = dict(plan.states[0])
+    for moment in run:
+        yield (state := core | moment.sensed)
+        core = plan.step(state)

@@ -1,6 +1,8 @@
 """A skill library: a folder with one `NAME/SKILL.md` for each skill."""
 
+import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 import yaml
@@ -36,7 +38,9 @@ def load_skill(source: PathLike) -> Skill:
     """A built-in skill by its name (`drive`, `aerial-nav`), a SKILL.md, or its folder."""
     built_in = {path.parent.name: path for path in LIBRARY.glob(f"*/{SKILL_FILE}")}
     path = built_in.get(str(source), Path(source))
-    path = path / SKILL_FILE if path.is_dir() else path
+    path = path / SKILL_FILE if os.path.isdir(path) else path  # noqa: PTH112 (is_dir raises on a name too long)
+    if not path.suffix and not os.path.exists(path):  # noqa: PTH110
+        raise InputError(f"unknown skill {source}: give one of {', '.join(sorted(built_in))}, or a {SKILL_FILE}")
     if not (parts := _LAYOUT.fullmatch(read_text(path))):
         raise InputError(f"{path}: a skill starts with YAML between two lines of ---")
     try:
@@ -62,6 +66,13 @@ def vacant_path(library: PathLike, name: str) -> Path:
     if path.exists():
         raise InputError(f"{path} exists already; choose another name")
     return path
+
+
+def require_replaceable(skill: Skill, contracts: Collection[str], library: PathLike) -> None:
+    """Refuse unless the library lacks this skill or has it with one of `contracts`: anything else is someone's work."""
+    path = Path(library, skill.name, SKILL_FILE)
+    if path.exists() and load_skill(path) not in [skill.model_copy(update={"contract": text}) for text in contracts]:
+        raise InputError(f"{path} holds another version of {skill.name}; optimise that one, or choose another library")
 
 
 def platform_of(skill: Skill, source: PathLike | None = None) -> Platform:

@@ -15,7 +15,7 @@ from uav_nl2stl.logic import Formula, FormulaError, parse, to_text
 from uav_nl2stl.logic import formula as f
 from uav_schemas.errors import InputError
 from uav_schemas.files import PathLike, read_text, validate
-from uav_schemas.skills import LOCAL_RULE, MAX_RULE_NODES, PlatformSpec
+from uav_schemas.skills import LOCAL_RULE, MAX_RULE_NEXTS, MAX_RULE_NODES, PlatformSpec
 
 PLATFORMS = Path(__file__).with_name("platforms")
 
@@ -68,6 +68,8 @@ class Platform:
         nodes = list(f.walk(formula))
         if len(nodes) > MAX_RULE_NODES:
             raise FormulaError(f"more than the limit of {MAX_RULE_NODES} operators and atoms")
+        if sum(isinstance(node, f.Next) for node in nodes) > MAX_RULE_NEXTS:
+            raise FormulaError(f"more than the limit of {MAX_RULE_NEXTS} X operators")
         if any(isinstance(node, f.Always | f.Eventually | f.Until) and node.interval != f.UNBOUNDED for node in nodes):
             raise FormulaError("a skill's formulas take no time bounds")
         for atom in f.atoms(formula):

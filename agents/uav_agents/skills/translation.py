@@ -16,15 +16,20 @@ from uav_schemas.skills import Call
 Control = Callable[[Any], Iterator[str]]
 
 _OPERATORS = {"&": "and", "|": "or", "=": "=="}
+_BUILTINS: tuple[Callable[..., object], ...] = (max, min, round, Exception, ValueError)
 
 
 def to_python(plan: Plan) -> str:
-    """A generator `control(robot)`. Each `next()` senses, issues one command, and yields the action's name."""
+    """A generator `control(robot)`. Each `next()` senses, issues one command, and yields the action's name.
+
+    Nothing was proved of a reading that the model lacks, such as a sensor's None. On that, as on any error of the
+    robot's API, the controller issues the idle command and raises.
+    """
     spec, control = plan.platform.spec, plan.control
     definitions = {**plan.platform.plant_module.definitions, **control.definitions}
     writer = _Writer({*plan.scope.variables, *definitions})
-    loop = [f"v_{name} = bool({_call(call)})" for name, call in spec.sensors.items()]
-    loop += [f"v_{name} = {_reading(call, plan.scope.variables[name])}" for name, call in spec.readings.items()]
+    readings = {**spec.sensors, **spec.readings}
+    loop = [line for name, call in readings.items() for line in _reading(name, call, plan.scope.variables[name])]
     loop += [f"v_{name} = {writer.expression(value)}" for name, value in definitions.items()]
     for name in control.variables:
         arms = s.arms_of(control.following[name])
@@ -37,8 +42,12 @@ def to_python(plan: Plan) -> str:
     body = [
         '"""Advance this generator once in each control period."""',
         *(f"v_{name} = {value!r}" for name, value in plan.machine.start.items()),
-        "while True:",
-        indent("\n".join(loop), "    "),
+        "try:",
+        "    while True:",
+        indent("\n".join(loop), "        "),
+        "except Exception:",
+        f"    {_call(spec.actions[spec.idle])}",
+        "    raise",
     ]
     # Unparsing drops the needless brackets.
     return ast.unparse(ast.parse("def control(robot):\n" + indent("\n".join(body), "    "))) + "\n"
@@ -46,7 +55,7 @@ def to_python(plan: Plan) -> str:
 
 def load_control(plan: Plan) -> Control:
     """The translation as a function. It takes a Plan, and never source, so that nothing else can be run."""
-    namespace: dict[str, Any] = {"__builtins__": {"bool": bool, "max": max, "min": min, "round": round}}
+    namespace: dict[str, Any] = {"__builtins__": {used.__name__: used for used in _BUILTINS}}
     exec(compile(to_python(plan), "<plan>", "exec"), namespace)
     control: Control = namespace["control"]
     return control
@@ -86,7 +95,8 @@ def _call(call: Call) -> str:
     return f"robot.{call.function}({', '.join(map(repr, call.arguments))})"
 
 
-def _reading(call: Call, domain: s.Domain) -> str:
+def _reading(name: str, call: Call, domain: s.Domain) -> list[str]:
     if isinstance(domain, range):
-        return f"min(max(round({_call(call)}), {domain[0]}), {domain[-1]})"
-    return f"bool({_call(call)})" if domain == s.BOOLEAN else _call(call)
+        return [f"v_{name} = min(max(round({_call(call)}), {domain[0]}), {domain[-1]})"]
+    refusal = f"{name} has a value outside the verified model"
+    return [f"v_{name} = {_call(call)}", f"if v_{name} not in {domain!r}: raise ValueError({refusal!r})"]

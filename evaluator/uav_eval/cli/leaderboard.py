@@ -36,6 +36,7 @@ def register(app: typer.Typer) -> None:
 
                 runs = track(find_published(PUBLISHED), "Scoring the published runs", console=console, transient=True)
                 results = [score_again(run, scratch, data) for run in runs]
+                results += PUBLISHED.glob("skills")
             with console.status("Building the leaderboard"):
                 index = build_leaderboard(results, out, data=data, reference=reference)
         typer.echo(f"Wrote {index}, with table.md, table.csv and table.tex beside it.")

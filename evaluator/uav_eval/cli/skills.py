@@ -120,6 +120,7 @@ def optimise(
     """Rewrite a skill's contract from counterexamples, and keep the best on validation. The same command resumes."""
     from uav_agents.skills import Author, check_rule, load_skill, optimise_skill, save_skill
     from uav_agents.skills.feedback import feasibility_text, optimisation_text
+    from uav_agents.skills.library import require_replaceable
     from uav_schemas.files import validate
     from uav_schemas.skills import SkillSettings
 
@@ -129,6 +130,7 @@ def optimise(
         _finish(feasibility_text(feasibility, robot), False)
     served = _served(model, base_url, budget, cache or library / ".cache")
     best, record = optimise_skill(Author(served, robot, constrained=settings.constrained), load_skill(skill), settings)
+    require_replaceable(best, [step.text for step in record.steps], library)
     _finish(f"{optimisation_text(record)}\nWrote {save_skill(best, library)}", True)
 
 

@@ -8,11 +8,9 @@ from uav_leaderboard.section import Plate, Section
 from uav_leaderboard.skills.figures import draw_curve, draw_specifications
 from uav_leaderboard.skills.tables import method_table, rule_table, specification_table
 from uav_schemas.files import read_record
-from uav_schemas.skills import SKILLS_RESULT_FILE, SkillsResult
+from uav_schemas.skills import SkillsResult
 
-__all__ = ["RESULT_FILE", "skills_section"]
-
-RESULT_FILE = SKILLS_RESULT_FILE
+__all__ = ["skills_section"]
 
 _SUMMARY = (
     "A model writes reactive plans for a ground robot and a drone. Safety is the share of global specifications that "
@@ -20,9 +18,9 @@ _SUMMARY = (
     "task. Read them together: a plan that stands still is safe."
 )
 _NOTES = (
-    "The paper's figures are quoted from Yang et al., Automated Skill Optimization via Formal Verification for Embodied "
-    "Agents, Table 2. They come from other models, tasks and specifications, and from real robots, so they give "
-    "context and are no like-for-like comparison. Its direct query is GPT-4o-mini.",
+    "The paper's figures are quoted from Yang et al., Automated Skill Optimization via Formal Verification for "
+    "Embodied Agents, Table 2. They come from other models, tasks and specifications, so they give context and are "
+    "no like-for-like comparison. Its direct query is GPT-4o-mini.",
     "LLM+P, RLVF and RoboInstruct are not built.",
 )
 

@@ -48,11 +48,22 @@ def test_a_new_skill_is_optimised_and_plans(cli, model, tmp_path):
     assert cli("skills", "plan", tmp_path / "go", "Go.", *SERVER).out.startswith("-- REPAIRED")
 
 
+def test_optimising_never_overwrites_an_edited_skill(cli, model, tmp_path):
+    optimise = ("skills", "optimise", "drive", "--library", tmp_path, "--set", "steps=0", *SERVER)
+    assert [cli(*optimise).code, cli(*optimise).code] == [0, 0]
+    path = tmp_path / "drive/SKILL.md"
+    path.write_text(edited := path.read_text() + "Mind the stairs.")
+    assert "another version of drive" in cli(*optimise).err
+    assert path.read_text() == edited
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (("check",), "give --skill or --platform"),
         (("check", "--platform", "husky"), "unknown platform husky"),
+        (("check", "--skill", "driv"), "unknown skill driv: give one of aerial-nav, drive"),
+        (("check", "--skill", "d" * 300), "unknown skill"),
         (("check", "--skill", "drive", "--platform", "px4"), "it is for jackal"),
         (("check", "--skill", "drive", "--rule", ""), "formula"),
         (("verify", "missing.smv", "--skill", "drive"), "missing.smv: No such file"),

@@ -1,7 +1,11 @@
+import math
+from types import SimpleNamespace
+
 import pytest
 
 from uav_agents.skills import SmvError, parse_plan, to_python, to_smv, verify_plan
 from uav_agents.skills.smv.parser import parse_module
+from uav_agents.skills.translation import load_control
 
 MEMORY = "VAR n : 0..3; ASSIGN init(n) := 0; next(act) := stop; "
 
@@ -39,6 +43,7 @@ MEMORY = "VAR n : 0..3; ASSIGN init(n) := 0; next(act) := stop; "
         (MEMORY.replace("0..3", "3..0"), "is empty"),
         (MEMORY.replace("0..3", "0..999999999") + "next(n) := n;", "limit of 100,000 states"),
         ("next(act) := case " + "!" * 5000 + "TRUE : stop; TRUE : stop; esac;", "nested deeper"),
+        ("next(act) := case " + "FALSE : stop; " * 100 + "TRUE : stop; esac;", "limit of 100 arms"),
         ("next(act) := stop;" + " " * 20_000, "longer than the limit"),
         (
             "DEFINE d0 := TRUE; "
@@ -92,6 +97,30 @@ def test_a_name_from_the_model_is_only_ever_a_name(jackal, name):
         as_value + steer.format(f"m = {name} & distance < 3"),
     ):
         assert completion(parse_plan(text, jackal), jackal.spec.tasks.train[0], episodes=1) == 1
+
+
+def test_the_largest_case_can_be_translated(jackal):
+    inner = "case " + "FALSE : stop; " * 62 + "TRUE : stop; esac"
+    plan = parse_plan("next(act) := " + "case TRUE : " * 37 + inner + "; esac" * 37 + ";", jackal)
+    assert to_python(plan).count("if False") == 62
+
+
+@pytest.mark.parametrize(("function", "value"), [("yolo_listener", None), ("facing", "up"), ("odometer", math.nan)])
+def test_a_reading_outside_the_model_stops_the_robot(jackal, function, value):
+    commands = []
+    robot = SimpleNamespace(
+        yolo_listener=lambda _: False,
+        rear_bumper=lambda: False,
+        odometer=lambda: 0.2,
+        facing=lambda: "ahead",
+        set_velocity=lambda *command: commands.append(command),
+    )
+    steps = load_control(parse_plan(jackal.spec.tasks.train[0].example, jackal))(robot)
+    assert next(steps) == "forward"
+    setattr(robot, function, lambda *_: value)
+    with pytest.raises(ValueError, match=r"outside the verified model|NaN"):
+        next(steps)
+    assert repr(commands) == "[(1, 0), (0, 0)]"
 
 
 def test_comments_reach_neither_translation(jackal):

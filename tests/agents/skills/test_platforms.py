@@ -88,7 +88,11 @@ def test_linear_velocity_is_what_the_commands_say(px4):
         ("G F forward & G(rear_blocked -> stop)", True, ((),)),  # a plan cannot answer within the same step
         ("F(forward & turn_left)", True, ((),)),  # actions exclude each other
         ("F person_observed", True, ((),)),
-        ("F(forward & X backward)", False, (("no_sudden_reverse",),)),
+        (  # two moves in a row also need two calm steps in a row, which nothing promises
+            "F(forward & X backward)",
+            False,
+            (("stop_for_people",), ("no_sudden_reverse",), ("no_collision", "no_blind_reverse")),
+        ),
         ("G(person_observed -> X !stop)", True, (("stop_for_people",),)),
         (
             "G(obstacle_observed & rear_blocked & !person_observed -> X(forward | backward))",
@@ -113,6 +117,7 @@ def test_the_plant_takes_part_in_realizability(px4):
         ("G persn", "persn is not a proposition"),
         ("G(altitude < 10)", "not a proposition"),
         ("F[0,3] climb", "time bounds"),
+        ("G(gust -> " + "X " * 30 + "hover)", "limit of 8 X"),
     ],
 )
 def test_a_rule_outside_the_vocabulary_is_an_error(px4, rule, cause):

@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+import networkx as nx
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -123,6 +124,18 @@ def broken_by_search(plan):
 @given(plans())
 def test_spot_agrees_with_a_plain_search(plan):
     assert {broken.name for broken in verify_plan(plan).violated} == broken_by_search(plan)
+
+
+@given(plans(memories=[False]))
+@settings(max_examples=30)
+def test_spot_agrees_with_a_search_for_fair_cycles(plan):
+    """`G F !idle` fails exactly when a cycle of idle states has a state in which every sensor is quiet."""
+    spec, width = plan.platform.spec, len(plan.platform.inputs)
+    idle = [number for number, state in enumerate(plan.states) if state["act"] == spec.idle]
+    graph = nx.DiGraph((n, plan.next_core[n] * width + sensed) for n in idle for sensed in range(width))
+    parts = (part for part in nx.strongly_connected_components(graph) if graph.subgraph(part).number_of_edges())
+    stalls = any(not any(plan.states[n][name] for name in spec.sensors) for part in parts for n in part)
+    assert bool(verify_plan(plan, f"G F !{spec.idle}").specifications[-1].counterexample) == stalls
 
 
 @given(plans(memories=[False]), st.integers(0, 99))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from uav_agents.skills.smv import syntax as s
 from uav_agents.skills.smv.printer import domain_text, expression_text
 from uav_agents.skills.smv.syntax import SmvError
-from uav_schemas.skills import MAX_EXPRESSION_DEPTH, MAX_PLAN_CHARS, MAX_STATES
+from uav_schemas.skills import MAX_CASE_ARMS, MAX_EXPRESSION_DEPTH, MAX_PLAN_CHARS, MAX_STATES
 
 NEXT_ACTION = f"next({s.ACTION})"
 """The key under which a valuation holds the command being issued."""
@@ -114,6 +114,8 @@ class Scope:
         return _combined(gives, lambda valuation: apply(first(valuation), second(valuation)), [left, right])
 
     def _case(self, case: s.Case) -> Term:
+        if sum(len(node.arms) for node in s.walk(case) if isinstance(node, s.Case)) > MAX_CASE_ARMS:
+            raise SmvError(f"a case, with those inside it, has more than the limit of {MAX_CASE_ARMS} arms")
         guards = [self.term(arm.guard, bool) for arm in case.arms]
         values = [self.term(case.arms[0].value)]
         values += [self.term(arm.value, values[0].kind) for arm in case.arms[1:]]
