@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from uav_agents.runner import Run, RunSettings
+from uav_agents.runner.run import RECORD_FILE
 from uav_eval.evaluation import evaluate
 from uav_eval.workflows.experiment_plan import Experiment, ServedModel, read_experiment
 from uav_eval.workflows.experiment_server import serving
 from uav_eval.workflows.run import finish_run, prepare_run
 from uav_leaderboard import build_leaderboard
-from uav_schemas.files import PathLike
+from uav_schemas.files import PathLike, read_text, write_atomically
 
 __all__ = ["run_experiment"]
 
@@ -28,8 +29,8 @@ def run_experiment(
 ) -> Path:
     """Run and score the matrix, and return the leaderboard's index.html.
 
-    Runs go to `out/runs`, and scores to `results` (by default `out/results`), where those on test and stress are
-    locked. `only` names the methods or models to run now; the leaderboard shows all that `results` holds.
+    Runs go to `out/runs`, and scores to `results`/SPLIT/NAME (by default under `out/results`), where those on test
+    and stress are locked. `only` names the methods or models to run now; the leaderboard shows all of `results`.
     """
     experiment, out = read_experiment(file).narrowed(only), Path(out)
     results = out / "results" if results is None else Path(results)
@@ -46,16 +47,18 @@ def run_experiment(
             for run in runs:
                 workers = (model and model.workers) or experiment.workers
                 report(str(finish_run(run, workers=workers, cache=out / "cache")))
-                evaluation = evaluate(run.folder, str(run.selection.split), data=data)
-                evaluation.write(results / run.folder.name, new_attempt=new_attempt)
+                split = str(run.selection.split)
+                scored = results / split / run.folder.name
+                evaluate(run.folder, split, data=data).write(scored, new_attempt=new_attempt)
+                write_atomically(scored / RECORD_FILE, read_text(run.folder / RECORD_FILE))
     return build_leaderboard([results], out / "leaderboard", data=data)
 
 
 def _runs(experiment: Experiment, model: ServedModel | None, splits: Sequence[Run]) -> list[Run]:
     runs = []
     for settings in experiment.settings(model):
+        name = "--".join(re.sub(r"[^\w.-]", "_", part) for part in (settings.agent, model and model.name) if part)
         for split in splits:
-            parts = (settings.agent, model and model.name, split.selection.split)
-            name = "--".join(re.sub(r"[^\w.-]", "_", part) for part in parts if part)
-            runs.append(replace(split, folder=split.folder / "runs" / name, settings=settings))
+            folder = split.folder / "runs" / str(split.selection.split) / name
+            runs.append(replace(split, folder=folder, settings=settings))
     return runs

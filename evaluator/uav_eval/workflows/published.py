@@ -7,15 +7,14 @@ from pathlib import Path
 from pydantic import PositiveInt
 
 from uav_eval.evaluation import evaluate
-from uav_schemas import SPLITS, InputError
-from uav_schemas.base import Record
+from uav_schemas import SPLITS, InputError, SubmissionInfo
 from uav_schemas.files import PathLike, read_record, write_atomically
 from uav_schemas.result import PREDICTIONS_FILE, RESULT_FILE
 
 __all__ = ["Published", "find_published", "score_again"]
 
 
-class Provenance(Record):
+class Provenance(SubmissionInfo):
     """What a stored result knows that its predictions do not."""
 
     name: str | None = None
@@ -45,7 +44,10 @@ def score_again(run: Published, out: PathLike, data: PathLike | None = None) -> 
     provenance = read_record(Provenance, stored) if stored.is_file() else Provenance()
     # Each in a folder of its own: results that lie side by side would be taken for further attempts.
     folder = Path(out) / run.split / run.folder.name / "scored"
-    result = evaluate(run.folder / PREDICTIONS_FILE, run.split, data=data, name=provenance.name).write(folder)
+    info = provenance if provenance.method else None
+    result = evaluate(run.folder / PREDICTIONS_FILE, run.split, data=data, name=provenance.name, info=info).write(
+        folder
+    )
     write_atomically(folder / RESULT_FILE, result.model_copy(update={"attempt": provenance.attempt}).model_dump_json())
     return folder
 

@@ -10,6 +10,7 @@ import yaml
 from uav_agents import BUILT_IN
 from uav_eval.workflows.experiment_plan import ServedModel, read_experiment
 from uav_eval.workflows.experiment_server import serving
+from uav_eval.workflows.published import find_published, score_again
 from uav_schemas import InputError
 
 SHIPPED = Path(__file__).parents[3] / "experiments"
@@ -19,6 +20,7 @@ def test_a_matrix_runs_to_the_leaderboard_resumes_and_is_locked(cli, small_data,
     file, out = tmp_path / "small.toml", tmp_path / "out"
     file.write_text(f"""
         splits = ["test"]
+        limit = 4
         methods = ["refuse"]
         chat_methods = ["direct"]
         budget = {{ examples = 0, steps = 9 }}
@@ -31,18 +33,25 @@ def test_a_matrix_runs_to_the_leaderboard_resumes_and_is_locked(cli, small_data,
     stand_in.script = ['{"decision": "ASK"}']
     assert cli(*command).code == 0
     assert "tiny" in (out / "leaderboard/index.html").read_text()
-    assert sorted(path.name for path in (out / "results").iterdir()) == ["direct--tiny--test", "refuse--test"]
-    record = json.loads((out / "runs/direct--tiny--test/run.json").read_text())
+    assert sorted(path.name for path in (out / "results/test").iterdir()) == ["direct--tiny", "refuse"]
+    record = json.loads((out / "results/test/direct--tiny/run.json").read_text())
     assert record["budget_overrides"] == {"examples": 0, "llm_timeout_s": 99}
 
     shutil.rmtree(out / "cache")
     stand_in.script = ['{"decision": "REFUSE"}']
-    shutil.rmtree(out / "runs/direct--tiny--test")
+    shutil.rmtree(out / "runs/test/direct--tiny")
     refused = cli(*command)
-    assert (refused.code, "locked" in refused.err, "6 were already done" in refused.out) == (2, True, True)
+    assert (refused.code, "locked" in refused.err, "4 were already done" in refused.out) == (2, True, True)
     assert cli(*command, "--new-attempt", "--only", "tiny").code == 0
-    assert len(stand_in.requests) == 12
-    assert json.loads((out / "results/direct--tiny--test/result.json").read_text())["attempt"] == 2
+    assert len(stand_in.requests) == 8
+    assert json.loads((out / "results/test/direct--tiny/result.json").read_text())["attempt"] == 2
+
+    # What an experiment writes is what gets published: scored again, it keeps its method, model, subset and attempt.
+    run = find_published(out / "results")[0]
+    again = score_again(run, tmp_path / "again", small_data)
+    stored = json.loads((run.folder / "result.json").read_text())
+    assert (stored["model"], len(stored["subset"])) == ("tiny", 4)
+    assert json.loads((again / "result.json").read_text()) == stored
 
 
 def test_a_server_is_started_and_stopped(tmp_path, monkeypatch):
