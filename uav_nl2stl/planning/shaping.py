@@ -49,7 +49,8 @@ def _drop_knots(knots: Knots, table: Table, prisms: Prisms, limits: Limits) -> K
 def _move_knots(
     knots: Knots, table: Table, prisms: Prisms, limits: Limits, moves: Floats, lowest: float, highest: float
 ) -> None:
-    cost_s, saved = _cost_s(knots, np.int64(0), len(knots), table, prisms, limits), knots.copy()
+    first: int = np.int64(0)  # type: ignore[assignment]  # for a literal 0, numba would compile the cost twice
+    cost_s, saved = _cost_s(knots, first, len(knots), table, prisms, limits), knots.copy()
     for index in range(1, len(knots)):
         for move in range(0 if knots[index]["fixed"] else len(moves)):
             for _ in range(_MOVES_PER_KNOT):
