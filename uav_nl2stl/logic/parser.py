@@ -149,7 +149,7 @@ def parse(text: str) -> f.Formula:
         formula: f.Formula = _parser().parse(text)
     except UnexpectedInput as error:
         if isinstance(error, UnexpectedCharacters):
-            raise FormulaError(f"unexpected {error.char!r}", error.pos_in_stream + 1) from None
+            raise FormulaError(f"unexpected {error.char!r}", (error.pos_in_stream or 0) + 1) from None
         if isinstance(error, UnexpectedToken) and error.token.type != "$END":
             raise _refuse(error.token, f"unexpected {error.token[:40]!r}") from None
         raise FormulaError("it ends too early", len(text) + 1) from None

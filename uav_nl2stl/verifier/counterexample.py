@@ -93,7 +93,7 @@ def _nearest_solid(flight: Flight, trace: FlightTrace, row: int) -> str:
         geometry.clearances(world.prisms, world.solids[slot : slot + 1], flight.solid_periods, point)[0]
         for slot in range(len(world.solids))
     ]
-    return world.map.entities[world.solids[np.argmin(distances)]].id
+    return world.map.entities[int(world.solids[np.argmin(distances)])].id
 
 
 def _between_samples(formula: f.Formula, trace: FlightTrace, exact: ExactMonitor) -> Counterexample:
