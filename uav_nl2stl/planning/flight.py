@@ -13,7 +13,7 @@ from uav_nl2stl.planning.outcome import Attempt, FlightOptions, FlightOutcome, F
 from uav_nl2stl.planning.planner import plan, without_next
 from uav_nl2stl.planning.result import PlanResult, PlanStatus
 from uav_nl2stl.planning.rrt_star import Explorer
-from uav_nl2stl.planning.smoothing import MARGIN_M, smooth, tighten
+from uav_nl2stl.planning.smoothing import MARGIN_M, RESERVE, smooth, tighten
 from uav_nl2stl.verifier import check_formula, verify
 from uav_nl2stl.world import World
 from uav_schemas.errors import InputError
@@ -130,7 +130,8 @@ class _Sortie:
         """Try to smooth a flight that has passed, and fall back on it."""
         options = self._options
         for rough, margin_m in self._to_smooth(trajectory) if options.smooth else ():
-            if (smoothed := smooth(rough, self._formula, self._world, margin_m=margin_m)) is None:
+            reserve = 0.0 if self._only_late() else RESERVE
+            if (smoothed := smooth(rough, self._formula, self._world, margin_m=margin_m, reserve=reserve)) is None:
                 continue
             if not options.verify:
                 self._attempts.append(Attempt(Source.SMOOTHED, smoothed, None, margin_m))

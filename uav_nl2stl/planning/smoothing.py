@@ -25,12 +25,16 @@ from uav_nl2stl.world.trajectory import positions_at
 from uav_schemas.errors import InputError
 
 MARGIN_M = 1.0
+RESERVE = 0.03
+"""The share of the limits on speed and climb that is left unused, because a controller overshoots."""
 _TAUT_MARGIN_M = 0.15
 _ROUNDING_M = 0.002  # how much rounding both ends to the millimetre can lengthen a step
 _PATIENCE_S = 60.0  # how long to wait for a moving obstacle
 
 
-def smooth(trajectory: object, formula: f.Formula, world: World, *, margin_m: float = MARGIN_M) -> Floats | None:
+def smooth(
+    trajectory: object, formula: f.Formula, world: World, *, margin_m: float = MARGIN_M, reserve: float = RESERVE
+) -> Floats | None:
     """A flyable flight with the same visits, shortened, rounded and timed to keep `margin_m` where there is room.
 
     It may break a clause, above all a deadline: verify it. None if the given flight does not make the formula's
@@ -38,16 +42,20 @@ def smooth(trajectory: object, formula: f.Formula, world: World, *, margin_m: fl
     """
     if not 0 <= margin_m < math.inf:
         raise InputError(f"margin_m must be a number from 0 up, not {margin_m}")
+    if not 0 <= reserve < 1:
+        raise InputError(f"reserve must be a share from 0 to below 1, not {reserve}")
     accel_mps2 = world.rules.max_accel_mps2 - 2 * _ROUNDING_M / WINDOW_S**2
-    return _improve(as_trajectory(trajectory), formula, world, margin_m, accel_mps2)
+    return _improve(as_trajectory(trajectory), formula, world, margin_m, reserve, accel_mps2)
 
 
 def tighten(trajectory: Floats, formula: f.Formula, world: World) -> Floats | None:
     """Like `smooth`, but as quick as the verifier allows: straight at any angle, at full speed, with sharp corners."""
-    return _improve(trajectory, formula, world, _TAUT_MARGIN_M, math.inf)
+    return _improve(trajectory, formula, world, _TAUT_MARGIN_M, 0.0, math.inf)
 
 
-def _improve(rough: Floats, formula: f.Formula, world: World, margin_m: float, accel_mps2: float) -> Floats | None:
+def _improve(
+    rough: Floats, formula: f.Formula, world: World, margin_m: float, reserve: float, accel_mps2: float
+) -> Floats | None:
     check_formula(formula, world)
     if len(rough) == 1:
         rough = np.vstack([rough, rough + np.array([PERIOD_S, 0, 0, 0])])
@@ -60,8 +68,9 @@ def _improve(rough: Floats, formula: f.Formula, world: World, margin_m: float, a
         return None
     itinerary, sharp = readings[0], accel_mps2 == math.inf
     spare_mps = f.TOLERANCE if sharp else _ROUNDING_M / WINDOW_S
-    rates = (values_of(rate, itinerary.invariant, world).high - spare_mps for rate in ("speed", "climb"))
-    limits = Limits(next(rates), next(rates), accel_mps2)
+    tops_mps = (values_of(rate, itinerary.invariant, world).high for rate in ("speed", "climb"))
+    speed_mps, climb_mps = (top_mps * (1 - reserve) - spare_mps for top_mps in tops_mps)
+    limits = Limits(speed_mps, climb_mps, accel_mps2)
     if min(limits) <= spare_mps:
         return None
 

@@ -99,6 +99,19 @@ def test_too_tight_a_deadline_falls_back_on_the_lattice_flight_and_keeps_the_dia
     assert {attempt.diagnostic.violated_clause for attempt in failed} == {"F[0,5.5] in(charger_1)"}
 
 
+def test_speed_is_held_in_reserve_unless_a_deadline_needs_it(riverside):
+    world = world_of(riverside, box("goal", "zone", 490, 20, 500, 60))
+
+    def top_speed_mps(formula):
+        outcome = fly(formula, world, START)
+        assert_smooth_and_safe(outcome, formula, world)
+        steps = np.diff(outcome.trajectory, axis=0)
+        return (np.linalg.norm(steps[:, 1:], axis=1) / steps[:, 0]).max()
+
+    assert top_speed_mps("F in(goal)") == pytest.approx(0.97 * 15, abs=0.01)
+    assert top_speed_mps("F in(goal) & G(time <= 34)") == pytest.approx(15, abs=0.01)
+
+
 def test_the_options_skip_their_steps(riverside):
     def attempts(**options):
         outcome = fly("F[0,5.5] in(charger_1)", riverside, START, FlightOptions(**options))
