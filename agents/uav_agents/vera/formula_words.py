@@ -8,8 +8,7 @@ A letter is being at that place. `A else B` is A unless the map blocks it, since
 import re
 from collections.abc import Iterator
 
-from uav_agents.vera.masking import NUMBERS, Masked
-from uav_agents.vera.masking import LETTERS as _PLACES
+from uav_agents.vera.masking import LETTERS, NUMBERS, Masked
 from uav_agents.vera.sketch import GOALS, QUESTIONS, Clause, SketchError, stages
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import parse
@@ -19,8 +18,8 @@ from uav_nl2stl.world import World
 _BOUNDS = {"above": "altitude>=", "below": "altitude<=", "speed": "speed<=", "clear": "clearance>=", "total": "time<="}
 _OPERATORS = ("eventually", "always", "until", "F_from", "G_for", "U_from", "!", "&", "|", "(", ")")
 WORDS = (*_OPERATORS, *_BOUNDS.values(), "time>=", "over", "far", "else", "dwell", "true", "ask", *QUESTIONS)
-WORDS += (*_PLACES, *NUMBERS)
-_PLACE, _NUMBER = f"[{''.join(_PLACES)}]", r"(\d\d|dwell)"
+WORDS += (*LETTERS, *NUMBERS)
+_PLACE, _NUMBER = f"[{''.join(LETTERS)}]", r"(\d\d|dwell)"
 
 Visit = tuple[str, Clause]
 

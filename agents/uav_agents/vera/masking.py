@@ -12,6 +12,7 @@ from uav_schemas.task_ir import Span
 
 LETTERS = tuple("ABCDEFGHJKLMNPRSTV")
 NUMBERS = tuple(str(number) for number in range(11, 27))
+MAX_INSTRUCTION_CHARS = 2_000
 UNIT_WORDS = {"length": " meters", "time": " seconds", "speed": " mph", "count": "", None: ""}
 
 # The model's vocabulary would lose these signs silently.
@@ -36,10 +37,28 @@ class Masked:
     mentions: tuple[tuple[str, PlaceMention], ...]
     """Each mention after its letter. Mentions of the same places share one."""
     quantities: dict[str, Quantity]
+    counts_shown: bool = False
+    """A formula spells out its laps, so its writer must see how many there are."""
 
     @property
     def places(self) -> dict[str, PlaceMention]:
-        return dict(reversed(self.mentions))
+        return dict(sorted(dict(reversed(self.mentions)).items()))
+
+    @property
+    def spans(self) -> dict[str, Span]:
+        """Where each placeholder is first spoken."""
+        return {name: said.span for name, said in (*self.places.items(), *self.quantities.items())}
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: int(said.value) for name, said in self.quantities.items() if said.dimension in ("count", None)}
+
+    def quoted(self, placeholders: Iterable[str]) -> str:
+        return " and ".join(f'{name} ("{self.instruction[slice(*self.spans[name])]}")' for name in placeholders)
+
+    def placeholders_in(self, spans: Iterable[Span | None]) -> tuple[str, ...]:
+        given = [span for span in spans if span]
+        return tuple(name for name, (start, _) in self.spans.items() if any(a <= start < b for a, b in given))
 
     @property
     def text(self) -> str:
@@ -59,7 +78,8 @@ class Masked:
             yield mention.span, f"{mention.generic_noun} {letter}" if mention.generic_noun else letter
         for number, quantity in self.quantities.items():
             spoken_whole = quantity.dimension == "count" and quantity.text.lower() in ("twice", "thrice")
-            yield quantity.span, number + (" times" if spoken_whole else UNIT_WORDS[quantity.dimension])
+            shown = str(self.counts[number]) if self.counts_shown and number in self.counts else number
+            yield quantity.span, shown + (" times" if spoken_whole else UNIT_WORDS[quantity.dimension])
 
 
 def tidy(text: str) -> str:
@@ -74,6 +94,8 @@ def with_hint(text: str, kind: str, placeholders: Iterable[str]) -> str:
 
 
 def mask(instruction: str, world: World, start: InitialState) -> Masked:
+    if len(instruction) > MAX_INSTRUCTION_CHARS:
+        raise TooLongError(f"an instruction may have at most {MAX_INSTRUCTION_CHARS:,} characters")
     mentions = find_mentions(instruction, world, start)
     quantities = [
         quantity

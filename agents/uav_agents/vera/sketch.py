@@ -38,6 +38,11 @@ class Clause:
     placement: str | None = None
     details: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
+    @property
+    def placeholders(self) -> tuple[str, ...]:
+        own = () if self.head == "ask" else self.arguments
+        return (*own, *(name for names in self.details.values() for name in names))
+
     def words(self) -> list[str]:
         arguments = (" or " if self.either else " ").join(self.arguments).split()
         details = [
@@ -63,7 +68,7 @@ def parse_sketch(text: str) -> list[Clause]:
         placement = words.pop() if words[-1] in PLACEMENTS else None
         head = words.pop() if words else "the end"
         if head not in (GOALS if placement else _HEADS):
-            raise SketchError(f"a clause cannot start with {head}")
+            raise SketchError(f"a clause cannot start with {head[:40]!r}")
         allowed = {"ask": QUESTIONS, "skip": LETTERS + NUMBERS}.get(head, NUMBERS if head in BOUNDS else LETTERS)
         listed = take((*allowed, "or") if head in ("reach", "hold", "land") else allowed)
         either = "or" in listed
@@ -80,6 +85,14 @@ def parse_sketch(text: str) -> list[Clause]:
             raise SketchError("or must stand between every two places")
         clauses.append(Clause(head, arguments, either, placement, details))
     return clauses
+
+
+def skipped_in(text: str) -> list[str]:
+    """What a sketch sets aside as not meant; nothing, if it is no sketch."""
+    try:
+        return [name for clause in parse_sketch(text) if clause.head == "skip" for name in clause.arguments]
+    except SketchError:
+        return []
 
 
 def stages(goals: list[Clause]) -> list[list[int]]:
