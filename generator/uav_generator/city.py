@@ -119,9 +119,7 @@ class _Builder:
             raise _NoRoomError
         taken: list[Polygon] = []
         for kind in kinds:
-            lot, square = max(
-                self.rng.sample(free, 4), key=lambda site: min(map(site[1].distance, taken), default=0.0)
-            )
+            lot, square = max(self.rng.sample(free, 4), key=lambda site: min(map(site[1].distance, taken), default=0.0))
             free.remove((lot, square))
             lots.remove(lot)
             taken.append(square)

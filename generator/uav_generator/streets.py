@@ -69,9 +69,7 @@ def building_on(lot: Polygon, rng: Random) -> Polygon:
     """A footprint set back from the lot's edge: plain, L-shaped, or round a courtyard."""
     plain = lot.buffer(-rng.choice((2, 3, 4)), join_style="mitre")
     west, south, east, north = plain.bounds
-    x, y = rng.choice(
-        [*product((west, east), (south, north)), ((west + east) / 2, north), (west, (south + north) / 2)]
-    )
+    x, y = rng.choice([*product((west, east), (south, north)), ((west + east) / 2, north), (west, (south + north) / 2)])
     reach_x, reach_y = ((east - west) * (0.5 if x in (west, east) else 0.2), (north - south) * 0.2)
     reach_y *= 2.5 if y in (south, north) else 1
     notched = _pieces(plain - box(x - reach_x, y - reach_y, x + reach_x, y + reach_y))

@@ -1,0 +1,92 @@
+"""A draft: a mission that can be flown, with its quickest flight on the lattice."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import shapely
+
+from uav_generator.brief import Brief, meaning
+from uav_generator.scene import MisfitError, Scene
+from uav_nl2stl.arrays import Booleans, Floats
+from uav_nl2stl.logic.formula import Formula
+from uav_nl2stl.logic.trace import PERIOD_S
+from uav_nl2stl.mission import compile_mission
+from uav_nl2stl.planning import PlanStatus, plan
+from uav_nl2stl.verifier import verify
+from uav_nl2stl.world.trajectory import positions_at
+from uav_schemas.diagnostic import Status
+from uav_schemas.task_ir import Action
+from uav_schemas.world import InitialState
+
+PATIENCE_S = 600.0  # a search is never cut short: the data must not depend on the speed of the machine
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    brief: Brief
+    scene: Scene
+    start: InitialState
+    flight: Floats
+
+    @classmethod
+    def planned(cls, brief: Brief, scene: Scene, start: InitialState) -> Self:
+        result = plan(formula_of(brief, scene, start), scene.world, start, timeout_s=PATIENCE_S)
+        if result.status is PlanStatus.TIMEOUT:
+            raise TimeoutError(result.reason)
+        if result.trajectory is None:
+            raise MisfitError
+        return cls(brief, scene, start, result.trajectory)
+
+    @property
+    def cost_s(self) -> float:
+        return float(self.flight[-1, 0])
+
+    def obeys(self, brief: Brief) -> bool:
+        formula = formula_of(brief, self.scene, self.start)
+        return verify(self.flight, self.scene.world, formula).status is Status.PASSED
+
+    def saying(self, brief: Brief) -> Self:
+        """The same flight under a brief that it is known to obey."""
+        return replace(self, brief=brief)
+
+    def goals(self, until_step: int | None = None) -> list[str]:
+        steps = self.brief.steps if until_step is None else self.brief.steps[: until_step + 1]
+        return [place for step in steps for place in self.scene.required(step.places, step.fallback)]
+
+    def arrivals_s(self) -> list[float]:
+        """About when the flight begins the last visit of each step."""
+        points = positions_at(self.flight, np.append(np.arange(0, self.cost_s, PERIOD_S), self.cost_s))
+        arrivals, now = [], 0
+        for step in self.brief.steps:
+            default_s = self.scene.map.rules.dwell_s if step.action is Action.HOLD else 0
+            stay = round((step.dwell.si if step.dwell else default_s) / PERIOD_S)
+            places = [self._inside(place, points) for place in self.scene.required(step.places, step.fallback)]
+            for _ in range(step.laps):
+                if step.verb == "via" or "ordered" in step.verb:
+                    for inside in places:
+                        now = _first_stay(inside, now, 0)
+                else:
+                    begins = [_first_stay(inside, now, stay) for inside in places]
+                    now = min(begins) if step.verb.endswith("either") else max(begins)
+            arrivals.append(self.cost_s if step.action is Action.LAND else now * PERIOD_S)
+            now += stay
+        return arrivals
+
+    def _inside(self, place: str, points: Floats) -> Booleans:
+        entity = self.scene.entities[place]
+        across = shapely.distance(self.scene.shapes[place], shapely.points(points[:, 1:3]))
+        apart = np.hypot(across, points[:, 3] - points[:, 3].clip(*entity.z))
+        return np.asarray(apart <= (self.scene.map.rules.approach_m if entity.solid else 0))
+
+
+def formula_of(brief: Brief, scene: Scene, start: InitialState) -> Formula:
+    return compile_mission(meaning(brief), scene.world, start).stl
+
+
+def _first_stay(inside: Booleans, since: int, samples: int) -> int:
+    """The first sample from `since` on that begins a stay so long, or the last of all."""
+    counts = np.append(0, inside.cumsum())
+    length = max(samples - 1, 1)
+    begins = np.flatnonzero(counts[length:] - counts[:-length] == length)
+    return int(next(iter(begins[begins >= since]), len(inside) - 1))
