@@ -167,7 +167,9 @@ class _Reader:
             found = self._ranked(phrase, cue, floor, ceiling, following)
             return replace(found, generic_noun=noun if generic else None)
         counts = [int(word.key) for word in modifiers if word.key.isdigit()] + [2] * (determiner == "both")
-        narrowed = any(word.key not in lexicon().harmless | {"s"} and not (plural and word.key.isdigit()) for word in modifiers)
+        narrowed = any(
+            word.key not in lexicon().harmless | {"s"} and not (plural and word.key.isdigit()) for word in modifiers
+        )
         if generic and (plural or determiner != "the" or noun not in ("building", "obstacle", "tower", "closure")):
             return None
         if self._is_no_place(phrase, determiner, modifiers, plural, floor):

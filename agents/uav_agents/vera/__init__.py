@@ -1,7 +1,21 @@
 """VERA-UAV: a sentence and a map in; a verified flight, a reasoned UNSAT or a question out. See docs/vera.md."""
 
 from uav_agents.vera.agent import Vera
+from uav_agents.vera.launch import PlannedMission, plan_mission
 from uav_agents.vera.options import Options
 from uav_agents.vera.proposer import Draft, Feedback, Proposal, Proposer
+from uav_agents.vera.questions import with_answer
+from uav_agents.vera.readback import read_back
 
-__all__ = ["Draft", "Feedback", "Options", "Proposal", "Proposer", "Vera"]
+__all__ = [
+    "Draft",
+    "Feedback",
+    "Options",
+    "PlannedMission",
+    "Proposal",
+    "Proposer",
+    "Vera",
+    "plan_mission",
+    "read_back",
+    "with_answer",
+]

@@ -21,7 +21,9 @@ from uav_schemas import AgentInput, Decision, Prediction
 class Vera:
     """With no proposer, the embedded model is loaded."""
 
-    def __init__(self, proposer: Proposer | None = None, *, budget: Budget | None = None, options: Options | None = None) -> None:
+    def __init__(
+        self, proposer: Proposer | None = None, *, budget: Budget | None = None, options: Options | None = None
+    ) -> None:
         self.budget, self.options, self.card = budget or Budget(), options or Options(), AgentCard()
         if proposer is None:
             from uav_agents.vera.embedded.base_model import BASE_MODEL

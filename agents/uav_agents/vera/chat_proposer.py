@@ -34,7 +34,10 @@ class ChatProposer:
     def propose(self, masked: Masked, feedback: Feedback | None, turn: int) -> Draft:
         messages = [*self._preamble, Message("user", PROMPT.part("task", masked=masked))]
         if feedback:
-            messages += [Message("assistant", feedback.rejected), Message("user", PROMPT.part("repair", feedback=feedback))]
+            messages += [
+                Message("assistant", feedback.rejected),
+                Message("user", PROMPT.part("repair", feedback=feedback)),
+            ]
         try:
             reply = self._model.chat(messages, sample=turn)
         except ReplyError:

@@ -42,7 +42,9 @@ def enumerate_readings(
         if not scores or not any(scores):
             return []
         # The roles are weighed against each other: the model has already passed over the whole lot.
-        proposals = sorted((Proposal(t, s / sum(scores)) for t, s in zip(texts, scores, strict=True)), key=lambda p: -p[1])
+        proposals = sorted(
+            (Proposal(t, s / sum(scores)) for t, s in zip(texts, scores, strict=True)), key=lambda p: -p[1]
+        )
         if name != missing[-1] and proposals[0].probability < 0.9:
             return []
         sketch = parse_sketch(proposals[0].text)
@@ -60,7 +62,9 @@ def _without(sketch: list[Clause], rejection: Rejection, masked: Masked) -> list
         return tuple(name for name in names if name in masked.spans and name not in rejection.placeholders)
 
     return [
-        replace(clause, arguments=kept(clause.arguments), details={k: kept(v) for k, v in clause.details.items() if kept(v)})
+        replace(
+            clause, arguments=kept(clause.arguments), details={k: kept(v) for k, v in clause.details.items() if kept(v)}
+        )
         for clause in sketch
         if kept(clause.arguments)
     ]
@@ -84,7 +88,9 @@ def _with(sketch: list[Clause], name: str, masked: Masked) -> Iterator[list[Clau
             if detail in DETAILS.get(clause.head, ()) and detail not in clause.details and (not cues or detail in cues)
         ]
         if kind == "place" and clause.head in DETAILS and (not cues or clause.head in cues):
-            edits.append(replace(clause, arguments=tuple(sorted((*clause.arguments, name), key=masked.spans.__getitem__))))
+            edits.append(
+                replace(clause, arguments=tuple(sorted((*clause.arguments, name), key=masked.spans.__getitem__)))
+            )
         yield from ([*sketch[:index], edit, *sketch[index + 1 :]] for edit in edits)
     if not cues:
         # Only as a rival: if the model thinks that it is not meant, no other role gets the confidence to fly.

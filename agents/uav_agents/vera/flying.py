@@ -55,5 +55,7 @@ class Pilot:
         """For the ablation that may not refuse: a flight to the goals alone, or else a hover."""
         world, start = self._scene.world, self._scene.start
         goals = TaskIR(goals=reading.task_ir.goals if reading.task_ir else ())
-        trajectory = fly(compile_mission(goals, world, start).stl, world, start, FlightOptions(timeout_s=self._left_s)).trajectory
+        trajectory = fly(
+            compile_mission(goals, world, start).stl, world, start, FlightOptions(timeout_s=self._left_s)
+        ).trajectory
         return [[0.0, *start.position], [1.0, *start.position]] if trajectory is None else trajectory.tolist()

@@ -36,7 +36,9 @@ class Log:
             self._add(output=reading.text, specification=reading.specification, **flight)
             self._source = "planner_repair"
 
-    def answer(self, decision: Decision, message: str | None, reading: Reading | None = None, **flight: Any) -> Prediction:
+    def answer(
+        self, decision: Decision, message: str | None, reading: Reading | None = None, **flight: Any
+    ) -> Prediction:
         tokens = self._tokens + sum(each.usage.tokens or 0 for each in self._rounds if each.usage)
         return Prediction(
             instruction_id=self._instruction_id,

@@ -105,7 +105,9 @@ class Loop:
             return self.ask(*questions.disagreement(best, rival, self.scene, self.proposer))
         conflict = self.pilot.conflict(best)
         proof = "" if outcome.certificate else " This is proven on the lattice only."
-        reason = conflict.describe(self.scene.masked.instruction) if conflict else f"Impossible: {outcome.reason}.{proof}"
+        reason = (
+            conflict.describe(self.scene.masked.instruction) if conflict else f"Impossible: {outcome.reason}.{proof}"
+        )
         self.log.read(best, Stage.SATISFIABILITY if outcome.certificate else Stage.PLANNING, reason)
 
         # The conflicting set goes back to the model, in case it misread. A second opinion can only lead to a question.
@@ -127,7 +129,9 @@ class Loop:
             return Feedback("again", rejection.text if rejection else "")
         if not rejection.placeholders:
             return Feedback("again", rejection.text, reason=rejection.reason)
-        return Feedback("missing" if rejection.omitted else "check", rejection.text, rejection.placeholders, rejection.reason)
+        return Feedback(
+            "missing" if rejection.omitted else "check", rejection.text, rejection.placeholders, rejection.reason
+        )
 
     def repair(self, feedback: Feedback) -> Draft:
         self.repairs_left -= 1

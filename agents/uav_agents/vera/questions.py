@@ -52,7 +52,9 @@ def disagreement(best: Reading, rival: Reading | None, scene: Scene, proposer: P
         if each and each.stl
     ]
     listed = " Or: ".join(candidates)
-    return _question(doubt), f'I am not sure how to read "{doubt.text}". It may mean: {listed} Can you say it more plainly?'
+    return _question(
+        doubt
+    ), f'I am not sure how to read "{doubt.text}". It may mean: {listed} Can you say it more plainly?'
 
 
 def unread(rejection: Rejection | None, masked: Masked) -> tuple[Reading, str]:
@@ -82,7 +84,9 @@ def _about(reason: Doubt, span: Span, masked: Masked) -> Uncertainty:
 def _wording(doubt: Uncertainty, scene: Scene) -> str:
     names = [name_of(place, scene.world) for place in doubt.candidates[:_MOST_CANDIDATES_NAMED]]
     more = len(doubt.candidates) - len(names)
-    return _WORDINGS[doubt.reason].format(text=doubt.text, places=", ".join(names) + (f" and {more} more" if more else ""))
+    return _WORDINGS[doubt.reason].format(
+        text=doubt.text, places=", ".join(names) + (f" and {more} more" if more else "")
+    )
 
 
 def _stretches(masked: Masked, ends: re.Pattern[str]) -> list[Span]:

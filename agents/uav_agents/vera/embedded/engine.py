@@ -23,7 +23,9 @@ class Engine:
         folder = base_folder()
         self._tokenizer = sentencepiece.SentencePieceProcessor(model_file=str(folder / "spiece.model"))
         pieces = self._tokenizer.id_to_piece(list(range(self._tokenizer.vocab_size())))
-        spec = _specification(safetensors.numpy.load_file(folder / "model.safetensors"), Adapter.load(adapter_path), pieces)
+        spec = _specification(
+            safetensors.numpy.load_file(folder / "model.safetensors"), Adapter.load(adapter_path), pieces
+        )
         with tempfile.TemporaryDirectory() as merged:
             spec.save(merged)
             self._translator = ctranslate2.Translator(merged, compute_type="float32", intra_threads=1)

@@ -1,0 +1,30 @@
+"""`uav-eval demo`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_MOST_WORKERS = 4
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(demo)
+
+
+def demo(
+    out: Annotated[Path, typer.Option(help="The folder for runs, results and the leaderboard.")] = Path("out/demo"),
+    limit: Annotated[int | None, typer.Option(help="Only a stratified sample of this many tasks.")] = None,
+) -> None:
+    """Run the controls, the template baseline and VERA-UAV on dev, and build the leaderboard."""
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    from uav_eval.cli.run import resumable
+    from uav_eval.workflows.demo import run_demo
+
+    with resumable(out):
+        index = run_demo(out, limit=limit, workers=min(os.cpu_count() or 1, _MOST_WORKERS))
+    Console().print(Markdown(index.with_name("table.md").read_text("utf-8")))
+    typer.echo(f"Open {index} for every table, figure and mission.")

@@ -1,0 +1,102 @@
+"""`uav-eval plan`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from uav_schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from uav_agents.vera import PlannedMission
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(plan)
+
+
+def plan(
+    instruction: Annotated[str, typer.Argument(metavar="INSTRUCTION", help="The mission, in plain English.")],
+    map_file: Annotated[Path, typer.Option("--map", metavar="FILE", help="The map, with its standing rules.")],
+    start: Annotated[str, typer.Option(metavar="X,Y,Z|ENTITY", help="A point in metres, or a place's id or name.")],
+    endurance: Annotated[float | None, typer.Option(metavar="S", help="The flight must end by then.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the flight, as .png or .pdf.")] = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the flight as .plan, .waypoints or .geojson.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="A chat model, in place of the embedded one.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="Its server, such as http://127.0.0.1:8000/v1.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the prediction as JSON.")] = False,
+) -> None:
+    """From a sentence and a map to a verified flight, a reasoned "impossible", or a question."""
+    from uav_agents.vera import plan_mission
+    from uav_eval.cli._mission_report import print_mission
+    from uav_eval.cli._report import print_lines
+    from uav_eval.workflows.plan import vera_on
+    from uav_nl2stl.flight_files import check_export_target, export_flight
+    from uav_nl2stl.world import load_world
+    from uav_schemas import Decision
+
+    world, origin = load_world(map_file), _start(start)
+    if export:
+        check_export_target(export, world)
+    if plot and plot.suffix.lower() not in (".png", ".pdf"):
+        raise InputError(f"{plot}: the name of a picture must end in .png or .pdf")
+    agent = vera_on(model, base_url)
+    planned = plan_mission(agent, instruction, world, origin, endurance_s=endurance)
+    while not as_json and sys.stdin.isatty() and sys.stdout.isatty() and (mended := _ask(planned)):
+        planned = plan_mission(agent, mended, world, origin, endurance_s=endurance)
+    prediction, notes = planned.prediction, []
+    if prediction.decision is Decision.ERROR:
+        raise InputError(prediction.message or "the mission could not be planned")
+
+    if not as_json:
+        print_mission(planned, world)
+    if plot:
+        from uav_leaderboard import draw_mission
+
+        task_ir = None if prediction.decision is Decision.NEED_CLARIFICATION else planned.task_ir
+        draw_mission(
+            world.map, prediction.trajectory, plot, task_ir=task_ir, title=planned.instruction, start=planned.start
+        )
+        notes.append(f"Wrote {plot}")
+    if export and prediction.decision is Decision.SAT:
+        notes += export_flight(prediction.trajectory, prediction.stl, world, planned.start, export).lines()
+    elif export:
+        notes.append(f"{export} not written: only a verified flight is exported")
+    if as_json:
+        print(prediction.model_dump_json(exclude_none=True))
+    print_lines(notes, stderr=as_json)
+    if prediction.decision is not Decision.SAT:
+        raise typer.Exit(1)
+
+
+def _start(text: str) -> tuple[float, float, float] | str:
+    try:
+        numbers = [float(part) for part in text.strip("()[] ").split(",")]
+    except ValueError:
+        return text.strip()
+    if len(numbers) == 1:
+        return text.strip()
+    if len(numbers) != 3:
+        raise InputError(f"--start {text}: a point is X,Y,Z in metres, with a full stop for decimals")
+    return (numbers[0], numbers[1], numbers[2])
+
+
+def _ask(planned: "PlannedMission") -> str | None:
+    """The instruction with the operator's answer in it; None if there is no question, or no answer."""
+    from uav_agents.vera import with_answer
+    from uav_eval.cli._report import print_lines
+
+    task_ir = planned.task_ir
+    if not (task_ir and task_ir.uncertainty):
+        return None
+    doubt = task_ir.uncertainty[0]
+    print_lines([planned.prediction.message or ""])
+    print_lines([f'Say what should stand in place of "{doubt.text}", or nothing to stop.'] if doubt.span else [])
+    if not (answer := typer.prompt(">", default="", show_default=False, prompt_suffix=" ").strip()):
+        return None
+    mended = with_answer(planned.instruction, doubt, answer)
+    print_lines([f"Mission: {mended}", ""])
+    return mended

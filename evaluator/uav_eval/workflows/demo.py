@@ -1,0 +1,32 @@
+"""The main job in small: run the methods that need no server on dev, score them, and build the leaderboard."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from uav_agents.runner import RunSettings
+from uav_eval.evaluation import evaluate
+from uav_eval.gold import gold_predictions
+from uav_eval.workflows.run import finish_run, prepare_run
+from uav_leaderboard import build_leaderboard
+from uav_schemas import SubmissionInfo
+from uav_schemas.files import PathLike
+
+__all__ = ["run_demo"]
+
+METHODS = ("refuse", "hover", "straight", "tour", "template", "vera")
+_SPLIT = "dev"
+
+
+def run_demo(
+    out: PathLike, *, limit: int | None = None, workers: int = 1, report: Callable[[str], None] = print
+) -> Path:
+    """Returns the leaderboard's index.html. The same call resumes."""
+    out = Path(out)
+    runs = [prepare_run(RunSettings(agent=name), out / "runs" / name, split=_SPLIT, limit=limit) for name in METHODS]
+    for run in runs:
+        report(str(finish_run(run, workers=workers)))
+        evaluate(run.folder, _SPLIT).write(out / "results" / run.folder.name)
+    chosen = tuple(task.instruction_id for task in runs[0].tasks)
+    gold = [prediction for prediction in gold_predictions(_SPLIT) if prediction.instruction_id in chosen]
+    evaluate(gold, _SPLIT, info=SubmissionInfo(method="gold", subset=chosen)).write(out / "results" / "gold")
+    return build_leaderboard([out / "results"], out / "leaderboard")
