@@ -1,5 +1,6 @@
 """A draft: a mission that can be flown, with its quickest flight on the lattice."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,14 +13,16 @@ from uav_nl2stl.arrays import Booleans, Floats
 from uav_nl2stl.logic.formula import Formula
 from uav_nl2stl.logic.trace import PERIOD_S
 from uav_nl2stl.mission import compile_mission
-from uav_nl2stl.planning import PlanStatus, plan
+from uav_nl2stl.planning import plan
 from uav_nl2stl.verifier import verify
 from uav_nl2stl.world.trajectory import positions_at
 from uav_schemas.diagnostic import Status
 from uav_schemas.task_ir import Action
 from uav_schemas.world import InitialState
 
-PATIENCE_S = 600.0  # a search is never cut short: the data must not depend on the speed of the machine
+# A hard search ends by its count of steps and never by the clock: the data must not depend on the machine's speed.
+PATIENCE_S = math.inf
+MOST_EXPANSIONS = 300_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +34,8 @@ class Draft:
 
     @classmethod
     def planned(cls, brief: Brief, scene: Scene, start: InitialState) -> Self:
-        result = plan(formula_of(brief, scene, start), scene.world, start, timeout_s=PATIENCE_S)
-        if result.status is PlanStatus.TIMEOUT:
-            raise TimeoutError(result.reason)
+        formula = formula_of(brief, scene, start)
+        result = plan(formula, scene.world, start, timeout_s=PATIENCE_S, max_expansions=MOST_EXPANSIONS)
         if result.trajectory is None:
             raise MisfitError
         return cls(brief, scene, start, result.trajectory)

@@ -23,8 +23,8 @@ class OutOfBudget(Exception):
 class Budget:
     """Wall time, less the time that numba spends compiling: the first call must answer as later ones do."""
 
-    def __init__(self, timeout_s: float) -> None:
-        self._timeout_s = timeout_s
+    def __init__(self, timeout_s: float, max_expansions: float = math.inf) -> None:
+        self._timeout_s, self._expansions_left = timeout_s, max_expansions
         self._end_s = time.monotonic() + timeout_s
         self._compiling = event.TimingListener()
 
@@ -42,3 +42,8 @@ class Budget:
     def check(self) -> None:
         if not self.left_s():
             raise OutOfBudget(f"no answer within {self._timeout_s:g} s")
+
+    def spend(self, expansions: int) -> None:
+        self._expansions_left -= expansions
+        if self._expansions_left < 0:
+            raise OutOfBudget("no answer within the expansions allowed")

@@ -37,10 +37,12 @@ def plan(
     *,
     timeout_s: float = 30.0,
     margin_m: float = 0.0,
+    max_expansions: float = math.inf,
 ) -> PlanResult:
     """The quickest flight on the map's lattice that satisfies an STL or LTL formula and the standing rules.
 
     A FOUND flight has passed `verify`. `margin_m` widens everything that must be kept away from.
+    `max_expansions` ends a search with TIMEOUT as `timeout_s` does, but at the same point on every machine.
     """
     if not (timeout_s >= 0 and 0 <= margin_m < math.inf):
         raise InputError(f"timeout_s and margin_m must be numbers from 0 up, not {timeout_s} and {margin_m}")
@@ -52,7 +54,7 @@ def plan(
         return PlanResult(PlanStatus.UNSUPPORTED, reason=str(error))
     results = []
     try:
-        with Budget(timeout_s) as budget:
+        with Budget(timeout_s, max_expansions) as budget:
             for branch in decompose(formula):
                 results.append(_Planning(formula, branch, world, start, margin_m, budget).run())
     except UnsupportedFormula as error:

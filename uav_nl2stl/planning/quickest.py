@@ -92,8 +92,10 @@ class _Run:
         while self.outcome == search.PAUSED and self._frontier.counts[search.EXPANDED] <= expansions:
             budget.check()
             self._make_room()
-            steps = int(min(_STEPS_PER_CALL, expansions - self._frontier.counts[search.EXPANDED] + 1))
+            expanded = int(self._frontier.counts[search.EXPANDED])
+            steps = int(min(_STEPS_PER_CALL, expansions - expanded + 1))
             self.outcome = search.advance(*self._task, self._frontier, steps, self._room)
+            budget.spend(int(self._frontier.counts[search.EXPANDED]) - expanded)
 
     def _make_room(self) -> None:
         old = self._frontier
