@@ -27,9 +27,17 @@ def find_phrases(words: list[Word], gazetteer: Gazetteer) -> list[Phrase]:
     position = 0
     while position < len(words):
         found = _identifiers_after(words, position, gazetteer) or _longest(words, position, gazetteer)
+        if found and phrases and _runs_on(phrases[-1], found[0], words, gazetteer):
+            found = []
         phrases += found
         position = found[-1].stop if found else position + 1
     return phrases
+
+
+def _runs_on(earlier: Phrase, later: Phrase, words: list[Word], gazetteer: Gazetteer) -> bool:
+    """The "Mall" of "Riverside Mall" is more of that name, not a misspelt "Mill"."""
+    word = words[later.first]
+    return earlier.stop == later.first == later.stop - 1 and word.capitalised and not gazetteer.knows(word.key)
 
 
 def is_identifier(word: Word) -> bool:

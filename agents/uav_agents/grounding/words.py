@@ -12,10 +12,10 @@ _BREAK = re.compile(r"[,;:!?()\[\]\n—–]|\.(?=\s|$)|\s[-/|*•]\s")
 _ABBREVIATIONS = ("st", "ste", "no", "nr", "bldg", "mt", "dr")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "&": "and"})
 
-ONES = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen"]
-SMALL_NUMBERS = {word: value for value, word in enumerate([*ONES, "seventeen", "eighteen", "nineteen"])} | {
-    word: 10 * value for value, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
-}
+_UNITS = "zero one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+SMALL_NUMBERS = dict(zip(f"{_UNITS} {_TEENS} {_TENS}".split(), [*range(20), *range(20, 100, 10)], strict=True))
 
 
 class Word(NamedTuple):

@@ -98,6 +98,7 @@ class _Assembly:
         if laps is not None and (laps % 1 or not 1 <= laps <= MAX_VISITS):
             raise SketchError(f"{laps:g} is no number of laps")
         patrol = clause.head in ("patrol", "route")
+        groups: list[tuple[tuple[str, ...], Span]]
         groups = [((entity,), m.span) for m in mentions if m.number != "any" for entity in m.entity_ids]
         groups += [(m.entity_ids, m.span) for m in mentions if m.number == "any"]
         if mentions and (patrol or clause.either):

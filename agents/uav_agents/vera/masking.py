@@ -47,7 +47,8 @@ class Masked:
     @property
     def spans(self) -> dict[str, Span]:
         """Where each placeholder is first spoken."""
-        return {name: said.span for name, said in (*self.places.items(), *self.quantities.items())}
+        places = {letter: place.span for letter, place in self.places.items()}
+        return places | {number: quantity.span for number, quantity in self.quantities.items()}
 
     @property
     def counts(self) -> dict[str, int]:

@@ -52,7 +52,8 @@ class Network:
         for layer in range(LAYERS):
             at = f"{side}.block.{layer}.layer"
             normed = self._norm(f"{at}.0.layer_norm", hidden)
-            attended = _attend(*self._linear(f"{at}.0.SelfAttention.q+k+v", normed).float().chunk(3, -1), bias)
+            queries, keys, values = self._linear(f"{at}.0.SelfAttention.q+k+v", normed).float().chunk(3, -1)
+            attended = _attend(queries, keys, values, bias)
             hidden = hidden + self._linear(f"{at}.0.SelfAttention.o", attended)
             if memory is not None:
                 queries = self._linear(f"{at}.1.EncDecAttention.q", self._norm(f"{at}.1.layer_norm", hidden)).float()

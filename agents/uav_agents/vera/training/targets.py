@@ -74,7 +74,7 @@ class _Writer:
 
     def goal(self, goal: ir.Goal) -> tuple[int, Clause]:
         position, letters = self.letters(goal.targets, goal.span)
-        details = {}
+        details: dict[str, tuple[str, ...]] = {}
         if goal.dwell_s is not None:
             details["for"] = (self.number(goal.dwell_s, goal.span, "time"),)
         if goal.laps > 1:
@@ -111,7 +111,9 @@ class _Writer:
         goals = {goal.name: goal for goal in self.gold.goals}
         for avoid in self.gold.avoid:
             position, letters = self.letters((avoid.target,), avoid.span)
-            details = {"margin": (self.number(avoid.margin_m, avoid.span, "length"),)} if avoid.margin_m else {}
+            details: dict[str, tuple[str, ...]] = {}
+            if avoid.margin_m:
+                details["margin"] = (self.number(avoid.margin_m, avoid.span, "length"),)
             if avoid.until:
                 details["until"] = self.letters(goals[avoid.until].targets, avoid.span)[1][:1]
             if (clause := Clause("avoid", letters, details=details)) not in [other for _, other in placed]:

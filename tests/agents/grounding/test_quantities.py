@@ -1,0 +1,30 @@
+import pytest
+
+from uav_agents.grounding import find_quantities
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("130 ft", [(39.624, "length")]),
+        ("between 130 and 230 ft up", [(39.624, "length"), (70.104, "length")]),
+        ("1,200 m", [(1200, "length")]),
+        ("2,5 m/s", [(2.5, "speed")]),
+        ("36km/h", [(10, "speed")]),
+        ("ten knots", [(5.144444, "speed")]),
+        ("eight metres per second", [(8, "speed")]),
+        ("two and a half minutes", [(150, "time")]),
+        ("a minute and a half", [(90, "time")]),
+        ("half a minute", [(30, "time")]),
+        ("1 min 30 s", [(90, "time")]),
+        ("one hundred and twenty-five seconds", [(125, "time")]),
+        ("1:30", [(90, "time")]),
+        ("14:30", [(870, None)]),
+        ("twice", [(2, "count")]),
+        ("3 laps", [(3, "count")]),
+        ("stay under 50", [(50, None)]),
+        ("1) go 2) land", []),
+    ],
+)
+def test_quantities_are_read_in_si(text, expected):
+    assert [(found.value, found.dimension) for found in find_quantities(text)] == expected
