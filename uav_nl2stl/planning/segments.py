@@ -57,6 +57,12 @@ def _times_below(limit: Limit, world: World, flight: Floats) -> Floats:
         since, until = np.where(before < 0, 0.0, crossing), np.where(after < 0, 1.0, crossing)
         return np.column_stack([rows + since, rows + until])
     prisms = split_solids(world)[0] if limit.entity is None else np.array([world.index[limit.entity]])
+    # Edges come in batches that lie together, so most of a large city is out of reach of each.
+    boxes, reach_m = world.prisms.boxes[prisms], abs(limit.level) + 1.0
+    for axis in (0, 1):
+        along = flight[:, 1 + axis]
+        near = (boxes[:, axis] <= along.max() + reach_m) & (boxes[:, 2 + axis] >= along.min() - reach_m)
+        prisms, boxes = prisms[near], boxes[near]
     found = geometry.times_within(
         world.prisms, prisms, _always(world), limit.signal == "dist_over", limit.level, flight
     )
