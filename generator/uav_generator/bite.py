@@ -13,9 +13,11 @@ from uav_schemas.diagnostic import Status
 from uav_schemas.task_ir import Action, TaskIR
 from uav_schemas.world import InitialState, WorldMap
 
+KINDS = ("avoid", "bound", "order")
 
-def biting(task_ir: TaskIR, world: World, start: InitialState) -> dict[str, bool]:
-    """For each of "avoid", "order" and "bound" that a SAT mission has: does ignoring all of that kind fail it?
+
+def biting(task_ir: TaskIR, world: World, start: InitialState, kinds: Iterable[str] = KINDS) -> dict[str, bool]:
+    """For each of the kinds of constraint that a SAT mission has: does ignoring all of that kind fail it?
 
     "Do A, then land" does not count as an order, since a landing comes last whether that is said or not.
     """
@@ -30,8 +32,8 @@ def biting(task_ir: TaskIR, world: World, start: InitialState) -> dict[str, bool
         },
     }
     bites = {}
-    for kind, changes in relaxations.items():
-        relaxed = task_ir.model_copy(update=changes)
+    for kind in kinds:
+        relaxed = task_ir.model_copy(update=relaxations[kind])
         if relaxed != task_ir:
             flight = plan(compile_mission(relaxed, world, start).stl, world, start, timeout_s=PATIENCE_S).trajectory
             bites[kind] = flight is not None and verify(flight, world, gold, start=start).status is Status.FAILED

@@ -63,7 +63,7 @@ def _with_limit(brief: Brief, old: Limit, new: Limit) -> Brief:
 
 
 def _shorten_deadline(draft: Draft, rng: Random) -> Brief:
-    brief, share, choices = draft.brief, rng.uniform(0.7, 0.9), []
+    brief, share, choices = draft.brief, rng.uniform(0.78, 0.92), []
     for index, (step, at_s) in enumerate(zip(brief.steps, draft.arrivals_s(), strict=True)):
         if step.latest and not step.earliest:
             latest = rounded_to(share * at_s, step.latest.unit, math.floor)

@@ -32,6 +32,7 @@ _SCRIPTS = {
     ),
 }
 FAMILIES = tuple(_SCRIPTS)
+_LONG_FAMILIES = (TaskType.ORDERED_WAYPOINTS, TaskType.PATROL_INSPECTION, TaskType.TIME_WINDOW_DELIVERY)
 _AVOIDS = {"avoid": 9, "avoid_two": 4, "avoid_by": 5, "avoid_until": 6}
 _ALTITUDES = {"altitude_min": 3, "altitude_max": 4, "altitude_band": 3}
 _CHANCES = {"stay_within": 0.08, "clearance_min": 0.16, "speed_max": 0.2}
@@ -39,6 +40,7 @@ _CHANCES = {"stay_within": 0.08, "clearance_min": 0.16, "speed_max": 0.2}
 
 def draw_outline(family: TaskType, rng: Random, *, long: bool) -> Brief:
     verbs = rng.choice(_SCRIPTS[family]).split()
+    long = long and family in _LONG_FAMILIES
     if long:
         extra = rng.randint(5, 7) - len(verbs)
         verbs[:0] = rng.choices(("reach", "inspect", "deliver", "hold_for"), (4, 3, 2, 1), k=extra)

@@ -1,12 +1,14 @@
 """From an order to its tasks: outline, route, limits, times, defect, words, label."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from random import Random
 
 from uav_generator.bank import load_bank
-from uav_generator.brief import Brief
+from uav_generator.bite import biting
+from uav_generator.brief import Brief, meaning
 from uav_generator.city import build_city
 from uav_generator.composer import compose
 from uav_generator.defects import DEFECTS, Defect, reread
@@ -26,6 +28,10 @@ from uav_schemas.world import Kind
 
 ENDURANCE_RATIO = (1.3, 2.0)
 _OUTLINES_PER_CITY, _DRAWS_PER_OUTLINE = 10, 6
+# "Before you go and go and check", or so many clauses between commas that a time could belong to either neighbour.
+_HARD_TO_READ = re.compile(
+    r"\b(go|on|ahead) (and|to) go and\b|\bgo and go\b|(, ((?! - |[.;] )[^,\n])+){6}", re.IGNORECASE
+)
 
 Editions = dict[str, Scene]
 
@@ -86,6 +92,12 @@ class _Sampler:
         for blank in (limit for limit in routed.limits if limit.key != "flight_time"):
             draft = add_limit(draft, blank, rng)
         draft = add_times(draft, outline, rng, tight=self.tight)
+        # Limits and waits can make the stated order the quickest after all. Trying every order of many places is slow.
+        if (
+            places_to_visit(routed) < LONG_MISSION
+            and False in biting(meaning(draft.brief), scene.world, start, ["order"]).values()
+        ):
+            raise MisfitError
         limits = tuple(rng.sample(draft.brief.limits, len(draft.brief.limits)))
         brief = replace(draft.brief, limits=limits, bystander=self._bystander(draft))
         least, most = (ratio * draft.cost_s for ratio in ENDURANCE_RATIO)
@@ -102,6 +114,8 @@ class _Sampler:
 
     def _tasks(self, family: TaskType, draft: Draft) -> tuple[Sample, ...]:
         bank, wording_seed = load_bank(self.profile.bank), self.rng.getrandbits(64)
+        while _HARD_TO_READ.search(compose(draft.brief, bank, Random(wording_seed)).text):
+            wording_seed = self.rng.getrandbits(64)
         samples = []
         if self.defect:
             brief, scene = self._spoil(self.defect, draft)

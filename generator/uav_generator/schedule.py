@@ -13,15 +13,16 @@ ORDERS_PER_CITY = 16
 
 # (defect, whether its SAT twin is kept): weight
 _IMPOSSIBLE = {
-    ("short_deadline", True): 22,
-    ("short_deadline", False): 6,
+    # Kept to a fifth: endurance follows the time needed, so it hints at a deadline that is too short.
+    ("short_deadline", True): 16,
+    ("short_deadline", False): 4,
     ("crossed_windows", True): 6,
-    ("wide_margin", True): 10,
-    ("high_roof", False): 7,
-    ("outside_corridor", False): 6,
+    ("wide_margin", True): 12,
+    ("high_roof", False): 8,
+    ("outside_corridor", False): 7,
     ("closed_pad", False): 11,
-    ("endless_closure", True): 20,
-    ("across_river", False): 12,
+    ("endless_closure", True): 22,
+    ("across_river", False): 14,
 }
 _UNCLEAR = {
     ("absent_place", False): 18,
@@ -42,7 +43,7 @@ class Profile:
     size: int
     impossible: float = 0.18
     unclear: float = 0.17
-    long: float = 0.0
+    long: float = 0.0  # of the families that can be long
     tight: float = 0.0
     held_out_pair: float = 0.0
     smooth_only: bool = True  # whether every deadline is one that a smoothed flight meets
@@ -50,9 +51,9 @@ class Profile:
 
 PROFILES = {
     "train": Profile("train", 800),
-    "dev": Profile("dev", 250, long=0.08, tight=0.4, held_out_pair=0.15),
-    "test": Profile("test", 400, long=0.08, tight=0.4, held_out_pair=0.15),
-    "stress": Profile("test", 150, 0.32, 0.16, long=0.6, tight=0.9, held_out_pair=0.2, smooth_only=False),
+    "dev": Profile("dev", 250, long=0.14, tight=0.4, held_out_pair=0.15),
+    "test": Profile("test", 400, long=0.14, tight=0.4, held_out_pair=0.15),
+    "stress": Profile("test", 150, 0.32, 0.16, long=0.9, tight=0.9, held_out_pair=0.2, smooth_only=False),
 }
 
 
