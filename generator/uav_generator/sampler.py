@@ -28,10 +28,8 @@ from uav_schemas.world import Kind
 
 ENDURANCE_RATIO = (1.3, 2.0)
 _OUTLINES_PER_CITY, _DRAWS_PER_OUTLINE = 10, 6
-# "Before you go and go and check", or so many clauses between commas that a time could belong to either neighbour.
-_HARD_TO_READ = re.compile(
-    r"\b(go|on|ahead) (and|to) go and\b|\bgo and go\b|(, ((?! - |[.;] )[^,\n])+){6}", re.IGNORECASE
-)
+_STUTTER = r"\b(go|on|ahead) (and|to) go and\b|\bgo and go\b"
+_COMMA_CHAIN = r"(, ((?! - |[.;] )[^,\n])+){6}"
 
 Editions = dict[str, Scene]
 
@@ -51,6 +49,11 @@ def sample_batch(batch: Batch) -> list[tuple[Sample, ...]]:
         raise AssertionError
 
     return [fill(order, Random(f"{key}/order/{index}")) for index, order in enumerate(batch.orders)]
+
+
+def hard_to_read(text: str) -> bool:
+    """Whether two wordings stutter where they meet, or commas leave it open which action a time belongs to."""
+    return bool(re.search(f"{_STUTTER}|{_COMMA_CHAIN}", text, re.IGNORECASE))
 
 
 class _Sampler:
@@ -114,7 +117,7 @@ class _Sampler:
 
     def _tasks(self, family: TaskType, draft: Draft) -> tuple[Sample, ...]:
         bank, wording_seed = load_bank(self.profile.bank), self.rng.getrandbits(64)
-        while _HARD_TO_READ.search(compose(draft.brief, bank, Random(wording_seed)).text):
+        while hard_to_read(compose(draft.brief, bank, Random(wording_seed)).text):
             wording_seed = self.rng.getrandbits(64)
         samples = []
         if self.defect:
