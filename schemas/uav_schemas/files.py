@@ -15,13 +15,17 @@ from uav_schemas.limits import MAX_FILE_BYTES, MAX_LINE_BYTES
 
 Model = TypeVar("Model", bound=BaseModel)
 PathLike = str | os.PathLike[str]
+_PIECE_BYTES = 2**16
 
 
 def read_text(path: PathLike) -> str:
     """The file as text. A BOM is dropped, and a name ending in `.gz` is unpacked."""
     try:
         with (gzip.open if Path(path).suffix == ".gz" else open)(path, "rb") as stream:
-            data = stream.read(MAX_FILE_BYTES + 1)
+            # In pieces: one read up to the limit would reserve that much memory, however small the file.
+            data = bytearray()
+            while len(data) <= MAX_FILE_BYTES and (piece := stream.read(_PIECE_BYTES)):
+                data += piece
         if len(data) > MAX_FILE_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
