@@ -147,7 +147,7 @@ def riverside_task(riverside):
 class StandIn(ThreadingHTTPServer):
     """Answers from `script` in turn, repeating the last entry.
 
-    An entry is the reply's text, an HTTP status, "hang", raw bytes, or a dict of `choice` and `usage` fields.
+    An entry is the reply's text, an HTTP status, "hang", "too long", bytes, or a dict of `choice` and `usage` fields.
     """
 
     def __init__(self):
@@ -166,6 +166,8 @@ class _Handler(BaseHTTPRequestHandler):
         server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         if entry == "hang":
             server.closing.wait()
+        elif entry == "too long":
+            self._send(400, {"error": {"message": "request (9000 tokens) exceeds the available context size"}})
         elif isinstance(entry, int):
             self._send(entry, {"error": {"message": f"no luck with {self.headers['Authorization']}"}})
         elif isinstance(entry, bytes):

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from uav_agents.agent import AgentCard, Settings
 from uav_agents.chat import ChatModel, Message, ModelTimeout, Reply, ReplyError
-from uav_agents.chat.model import Answer, JsonSchema
+from uav_agents.chat.model import Answer, ContextError, JsonSchema
 from uav_agents.examples import Example, select_examples
 from uav_agents.map_description import LEGEND, describe_map, describe_places, describe_start
 from uav_agents.prompt import Prompt, prompt_hashes
@@ -40,7 +40,12 @@ class Dialogue:
 
     def say(self, text: str, schema: JsonSchema | None = None, *, likelihoods: bool = False) -> Reply:
         messages = [*self._preamble, *self._history, Message("user", text)]
-        reply = self._model.chat(messages, schema=schema, likelihoods=likelihoods)
+        try:
+            reply = self._model.chat(messages, schema=schema, likelihoods=likelihoods)
+        except ContextError:
+            if not self._history:
+                raise
+            raise ReplyError("the dialogue has outgrown the model's context") from None
         self._history += [messages[-1], Message("assistant", reply.text)]
         self._unlogged.append((text, reply))
         return reply

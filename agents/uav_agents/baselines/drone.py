@@ -4,10 +4,13 @@ Its navigation is the shared planner, one leg at a time: it keeps the standing r
 set. It knows nothing of the mission.
 """
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from graphlib import TopologicalSorter
+
+from shapely import Point, Polygon
 
 from uav_agents.examples import Example
 from uav_nl2stl.logic import formula as f
@@ -145,6 +148,14 @@ def _seen_from(now_s: float, entity: Entity) -> Entity:
     return entity
 
 
+def _least_flight_s(task: AgentInput, places: Iterable[str]) -> float:
+    """No flight from the start is at any of the places sooner."""
+    world, rules, start = World.of(task.map), task.map.rules, Point(task.initial_state.position[:2])
+    entities = map(world.entity, places)
+    spans_m = (Polygon(entity.footprint).distance(start) - rules.approach_m * entity.solid for entity in entities)
+    return max(min(spans_m, default=0.0), 0.0) / rules.max_speed_mps
+
+
 def commands_of(example: Example) -> Iterator[tuple[Command, Span | None]]:
     """The commands that carry out an example, each with the words that call for it."""
     if example.label is not Label.SAT:
@@ -162,8 +173,10 @@ def commands_of(example: Example) -> Iterator[tuple[Command, Span | None]]:
             if signal == bound.signal and (value := bound.min if op == ">=" else bound.max) is not None:
                 yield Command(verb, value=value), bound.span
     for window in task_ir.time_windows:
-        if window.earliest_s:
-            yield Command(Verb.WAIT_UNTIL, value=window.earliest_s), window.span
+        # Waiting out the whole time at the start would add the flight to it, and could miss a deadline.
+        targets = next((goal.targets for goal in task_ir.goals if goal.name == window.goal), ())
+        if (until_s := (window.earliest_s or 0) - _least_flight_s(example.input, targets)) > 0:
+            yield Command(Verb.WAIT_UNTIL, value=math.ceil(until_s)), window.span
     spans = {goal.name: goal.span for goal in task_ir.goals}
     order = TopologicalSorter({visit: visit.after for visit in spell_out(task_ir, world)}).static_order()
     visits = [visit for visit in order if not visit.leaving]

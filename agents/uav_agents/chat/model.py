@@ -18,6 +18,10 @@ class ServerError(InputError):
     """The server is dead or misconfigured. An agent lets this through: it stops the run, and is no task's answer."""
 
 
+class ContextError(ServerError):
+    """The prompt does not fit. That is the set-up's fault, unless the model's own replies made it so long."""
+
+
 class ModelTimeout(TimeoutError):
     """One reply took longer than the budget allows, from a server that still works."""
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import re
 import threading
 import time
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, NonNegativeInt, field_validator
 
 from uav_agents.budget import Budget
-from uav_agents.chat.model import JsonSchema, Message, ModelTimeout, Reply, ReplyError, ServerError
+from uav_agents.chat.model import ContextError, JsonSchema, Message, ModelTimeout, Reply, ReplyError, ServerError
 from uav_schemas.base import StrictRecord
 from uav_schemas.errors import InputError
 from uav_schemas.files import read_record, write_atomically
@@ -28,6 +29,8 @@ API_KEY_VARIABLE = "UAV_EVAL_API_KEY"
 
 _TOP_LOGPROBS = 20
 _MOST_CHARS_PER_TOKEN = 8
+_TOO_LONG = re.compile("maximum context length|exceeds the available context size")
+"""As vLLM and llama.cpp put it."""
 _WRITING = threading.Lock()
 
 
@@ -136,7 +139,8 @@ class ServerModel:
                 self._require_alive(request)
                 raise ReplyError(f"the server failed on this prompt: {_cause(error)}") from None
             except openai.APIError as error:
-                raise self._broken(_cause(error)) from None
+                kind = ContextError if _TOO_LONG.search(str(error)) else ServerError
+                raise self._broken(_cause(error), kind) from None
 
     def _require_alive(self, request: dict[str, Any]) -> None:
         """Tell a prompt that fails from a server that fails: ask for one token with the same settings."""
@@ -168,8 +172,8 @@ class ServerModel:
             raise self._broken(f"it read only {read} tokens of {sent} characters; raise its context length")
         return reply
 
-    def _broken(self, cause: str) -> ServerError:
-        return ServerError(f"the model server at {self.spec.base_url} cannot be used: {cause}")
+    def _broken(self, cause: str, kind: type[ServerError] = ServerError) -> ServerError:
+        return kind(f"the model server at {self.spec.base_url} cannot be used: {cause}")
 
 
 def _kept(reply: Reply, path: Path) -> Reply:

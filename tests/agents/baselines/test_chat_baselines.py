@@ -136,6 +136,19 @@ def test_a_broken_server_is_not_an_answer(name, solve):
         solve(name, ScriptedModel(ServerError("down")))
 
 
+@each_method
+def test_a_first_prompt_that_does_not_fit_stops_the_run(name, solve, served):
+    with pytest.raises(ServerError, match="context size"):
+        solve(name, served("too long"))
+
+
+@pytest.mark.parametrize("name", ["react", "ltlcodegen", "t3"])
+def test_a_dialogue_that_outgrows_the_context_fails_alone(name, solve, served):
+    prediction = solve(name, served("go " * 3000, "too long"))
+    assert prediction.decision == "ERROR"
+    assert "outgrown" in prediction.model_dump_json()
+
+
 def test_direct_is_not_checked(solve, passes):
     prediction = solve("direct", ScriptedModel(fly(waypoints=[[35, 455, 60, 0]])))
     assert prediction.decision == "SAT" and not passes(prediction)
