@@ -21,7 +21,7 @@ def test_every_wording_of_a_key_has_the_same_slots_in_every_bank(name):
     assert [key for key, wordings in bank.items() if set(map(slots, wordings)) != {slots(train[key][0])}] == []
 
 
-@pytest.mark.parametrize("pair", combinations(BANKS, 2), ids="-".join)
+@pytest.mark.parametrize("pair", list(combinations(BANKS, 2)), ids="-".join)
 def test_no_wording_is_in_two_banks(pair):
     first, second = ({plain_words(w) for listed in load_bank(name).wordings.values() for w in listed} for name in pair)
     shared = len(first & second)
