@@ -1,0 +1,24 @@
+import re
+import shlex
+from pathlib import Path
+
+from uav_agents.skills import load_platform, parse_plan, verify_plan
+
+ROOT = Path(__file__).parents[3]
+PAGE = (ROOT / "docs" / "skills.md").read_text(encoding="utf-8")
+
+
+def block(kind):
+    return re.search(rf"```{kind}\n(.*?)```", PAGE, re.DOTALL)[1]
+
+
+def test_the_first_commands_give_the_verdicts_beside_them(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in block("sh").splitlines():
+        words = [ROOT / word if word.startswith("tests/") else word for word in shlex.split(line, comments=True)]
+        assert line.rpartition("# ")[2] in cli(*words[1:]).out
+    assert {path.name for path in Path("out").iterdir()} == {"drone.smv", "drone.py"}
+
+
+def test_the_example_plan_is_verified():
+    assert verify_plan(parse_plan(block("smv"), load_platform("px4"))).verified
