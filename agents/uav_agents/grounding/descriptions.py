@@ -1,7 +1,11 @@
 """Superlatives around a kind of place: "the tallest building", "the pad that lies closest to the hospital"."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import cast
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from uav_agents.grounding.lexicon import lexicon
 from uav_agents.grounding.words import Word
@@ -10,6 +14,7 @@ from uav_schemas.task_ir import Rank
 _COMPASS = ("north", "south", "east", "west")
 _BESIDE = (("next", "to"), ("beside",), ("adjacent", "to"), ("near",), ("close", "to"))
 _LOOK_AHEAD = 7
+_SHORTEST_RESPELT = 6
 _CLAUSE_WORDS = frozenset(("and", "or", "then", "but", "if", "before", "after", "until", "within", "for", "while"))
 
 
@@ -21,6 +26,24 @@ class Cue:
     first: int
     stop: int
     needs_anchor: bool = False
+
+
+def respelt(word: Word) -> Word:
+    """The word of a description that this one is a slip for, as "prooximity" is; otherwise the word itself."""
+    if len(word.key) < _SHORTEST_RESPELT or word.key in lexicon().common or word.capitalised:
+        return word
+    close = process.extractOne(word.key, _cue_words(), scorer=OSA.distance, score_cutoff=1)
+    # A changed letter mostly gives another word: "nearest" and "dearest".
+    if close is None or (len(close[0]) == len(word.key) and sorted(close[0]) != sorted(word.key)):
+        return word
+    return word._replace(key=lexicon().spellings.get(close[0], close[0]))
+
+
+@cache
+def _cue_words() -> list[str]:
+    ranking = {word for cues in lexicon().ranks.values() for cue in cues for word in cue.split()}
+    compass = {direction + "ern" for direction in _COMPASS}
+    return sorted(word for word in ranking | compass | lexicon().relative if len(word) >= _SHORTEST_RESPELT)
 
 
 def cue_at(words: list[Word], first: int) -> Cue | None:
@@ -64,7 +87,7 @@ def cue_after(words: list[Word], noun_stop: int, ceiling: int) -> Cue | None:
             break
         if (cue := cue_at(words, first)) and cue.stop <= ceiling:
             # "the pad by the shortest route" ranks routes
-            following = words[cue.stop].key if cue.stop < len(words) else ""
+            following = words[cue.stop].key if cue.stop < len(words) and not words[cue.stop].after_break else ""
             return None if following in ("route", "path", "time", "speed", "altitude", "possible") else cue
     return None
 

@@ -46,9 +46,15 @@ class _Found:
 
 def find_mentions(text: str, world: World, start: InitialState) -> list[PlaceMention]:
     """In order of appearance. Words that look like a place but fit none ("pad Z") give a mention with no entity."""
-    measures = [quantity.span for quantity in find_quantities(text) if quantity.dimension not in (None, "count")]
-    words = _without_measures(split_words(text), measures, Gazetteer.of(world))
-    phrases = find_phrases(words, Gazetteer.of(world))
+    gazetteer = Gazetteer.of(world)
+    measures = [
+        quantity.span
+        for quantity in find_quantities(text)
+        if quantity.dimension not in (None, "count") or text.startswith((" times", " laps"), quantity.span[1])
+    ]
+    words = [word if gazetteer.knows(word.key) else descriptions.respelt(word) for word in split_words(text)]
+    words = _without_measures(words, measures, gazetteer)
+    phrases = find_phrases(words, gazetteer)
     reader = _Reader(words, world, start)
     found: list[_Found] = []
     # From the right, since a description leans on the place after it.
@@ -176,6 +182,8 @@ class _Reader:
             return None
         number: Number = "all" if plural or determiner in ("each", "every", "all") else "one"
         number = "any" if determiner in ("any", "either") else number
+        if self.key_before(first, floor) == "neither" and not determiner and len(phrase.entity_ids) == 2:
+            number = "all"
         if plural and any(count != len(phrase.entity_ids) for count in counts):
             number = "one"
         while self.key_before(first, floor) in ("of", "all") and self.key_before(first - 1, floor) != "clear":

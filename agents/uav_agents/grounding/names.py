@@ -8,6 +8,8 @@ from uav_agents.grounding.lexicon import lexicon
 from uav_agents.grounding.words import Word
 
 _LONGEST_NAME = 14
+_ALSO_VERBS = ("landing", "park", "parking", "charge", "charging", "dock", "station")
+_AFTER_A_VERB = (("at",), ("on",), ("atop",), ("the",))
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ def _phrase(words: list[Word], first: int, stop: int, gazetteer: Gazetteer) -> P
     keys = tuple(word.key for word in stretch)
     if len(keys) > 1 and stretch[-1].text == "a" and keys[:-1] in gazetteer.nouns and _is_described(words, first):
         return None  # "give the nearest pad a wide berth"
+    if keys[0] in _ALSO_VERBS and keys[1:2] in _AFTER_A_VERB and before not in lexicon().determiners:
+        return None  # "before landing at pad A"
     if keys in gazetteer.nouns:
         named = gazetteer.exact.get(keys, set())
         noun = gazetteer.nouns[keys]
@@ -108,8 +112,7 @@ def _can_be_partial(stretch: list[Word], keys: Keys, everyday: bool, marked: boo
     if {"and", "or", "to"} & set(keys) or (keys[0].isdigit() and not marked):
         return False
     if has_noun:
-        # "Park at Riverside" starts with a verb.
-        return not (keys[:1] in gazetteer.nouns and keys[1] in ("at", "on", "the") and not marked)
+        return not (keys[:1] in gazetteer.nouns and keys[1:2] in _AFTER_A_VERB and not marked)
     if all(len(key) < 3 or key.isdigit() for key in telling):
         return len(keys) > 1 and stretch[0].text.isupper()
     if keys != tuple(word.key for word in stretch):

@@ -28,6 +28,11 @@ def places(text, world):
         ("the tallest building", ["building_7"]),
         ("the pad nearest the crane", ["roof_pad_9"]),
         ("the school farthest east", ["school_zone_2"]),
+        ("the school farthest east, time is short", ["school_zone_2"]),
+        ("the most wesetrn school", ["school_zone_1"]),
+        ("the pad in closest prooximity to the crane", ["roof_pad_9"]),
+        ("patrol the schools in the area 3 times", ["school_zone_1 school_zone_2"]),
+        ("overfly neither school", ["school_zone_1 school_zone_2"]),
         ("depot 2 30 s later", ["depot_2"]),
         ("park at pad A, 10 m from buildings", ["pad_A"]),
     ],
@@ -65,3 +70,9 @@ def test_case_accents_and_script_do_not_matter(riverside, name, said):
     first, *others = riverside.map.entities
     renamed = riverside.map.model_copy(update={"entities": (first.model_copy(update={"names": (name,)}), *others)})
     assert places(f"fly to {said} now", World(renamed)) == [first.id]
+
+
+@pytest.mark.parametrize("place", ["pad A", "Building 9", "the charger"])
+@pytest.mark.parametrize("verb", ["before landing at", "by landing on", "then park at", "after charging at"])
+def test_a_verb_is_no_part_of_a_name(riverside, verb, place):
+    assert [mention.text for mention in find_mentions(f"{verb} {place}", riverside, START)] == [place]
