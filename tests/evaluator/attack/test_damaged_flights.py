@@ -150,7 +150,7 @@ def cut_a_dwell(mission):
         there = mission.present(places, points, HAIR_M)
         if dwell_s > 2 * HAIR_S and goal.action is not Action.LAND:
             for first, after in np.flatnonzero(np.diff(there, prepend=False, append=False)).reshape(-1, 2):
-                stay = points[first:after, 0]
+                stay = points[first : after + 1, 0]  # with the first point outside, or the leg to it would linger
                 stay -= (stay - stay[0]) * (1 - (dwell_s - HAIR_S) / max(np.ptp(stay), dwell_s - HAIR_S))
             yield points, "G[0,"
 

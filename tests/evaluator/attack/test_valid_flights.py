@@ -19,8 +19,9 @@ def rerouted(mission):
     return flight
 
 
-@pytest.mark.parametrize(("variant", "least_share"), [(resampled, 1), (rerouted, 0.25)])
-def test_a_different_valid_flight_passes(missions, variant, least_share, record_property):
+@pytest.mark.parametrize(("variant", "stride", "least_share"), [(resampled, 1, 1), (rerouted, 3, 0.25)])
+def test_a_different_valid_flight_passes(missions, variant, stride, least_share, record_property):
+    missions = missions[::stride]  # planning again is slow
     scores = [mission.score(flight) for mission in missions if (flight := variant(mission)) is not None]
     assert [(score.instruction_id, score.reason) for score in scores if not score.ess] == []
     record_property("flights", len(scores))

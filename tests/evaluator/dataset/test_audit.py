@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from uav_eval.workflows.audit import audit, contents, leaks, runner
+from uav_eval.workflows.audit import audit, contents, leaks, places, runner
 from uav_eval.workflows.audit.corpus import load_split
 from uav_nl2stl import dataset
 from uav_nl2stl.logic.rtamt_bridge import rtamt_available
@@ -120,7 +120,9 @@ def names_another_place_alike(sample):
 
 def picks_a_loser(sample):
     task = sample.task("superlative")
-    entities = json.loads(next(m["map"] for m in sample.rows["dev"]["maps"] if m["map_id"] == task["map_id"]))["entities"]
+    entities = json.loads(next(m["map"] for m in sample.rows["dev"]["maps"] if m["map_id"] == task["map_id"]))[
+        "entities"
+    ]
     kinds = {entity["id"]: (entity["kind"], entity.get("category")) for entity in entities}
     for annotation in task["entity_annotations"]:
         (winner, *_) = annotation["entity_ids"]
@@ -248,6 +250,17 @@ def dev():
     return load_split("dev", dataset.data_folder())
 
 
+@pytest.fixture(scope="module")
+def train():
+    return load_split("train", dataset.data_folder())
+
+
+def test_the_shipped_references_and_twins_of_train_are_borne_out(train):
+    """Among them are a superlative with no usual cue, and twins whose one number applies to several places."""
+    assert [entry.id for entry in train.entries if list(places.references(entry))] == []
+    assert list(contents.twins(train)) == []
+
+
 def test_a_split_without_a_kind_of_clause_is_found(dev):
     assert list(contents.coverage(dev)) == []
     thinned = replace(dev, entries=tuple(entry for entry in dev.entries if "laps" not in entry.task.tags))
@@ -268,10 +281,11 @@ LEAKS = {
 
 
 @pytest.mark.parametrize("probe", LEAKS)
-def test_a_planted_leak_is_found(dev, probe):
-    """Fitted on the even rows and measured on the odd ones."""
-    entries = [LEAKS[probe](entry) if entry.label is Label.UNSAT else entry for entry in dev.labelled(*list(Label)[:2])]
-    entries.sort(key=lambda entry: entry.label)
-    figures = dict(leaks.measure(*(replace(dev, entries=tuple(entries[first::2])) for first in (1, 0))))
+def test_a_planted_leak_is_found(dev, train, probe):
+    def leaking(split):
+        entries = [LEAKS[probe](e) if e.label is Label.UNSAT else e for e in split.labelled(Label.SAT, Label.UNSAT)]
+        return replace(split, entries=tuple(sorted(entries, key=lambda entry: entry.label)))
+
+    figures = dict(leaks.measure(leaking(dev), leaking(train)))
     assert figures[f"{probe}_unsat"].value > 0.85
     assert leaks.gives_away(f"{probe}_unsat", figures[f"{probe}_unsat"])

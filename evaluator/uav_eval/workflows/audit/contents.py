@@ -74,5 +74,6 @@ def _differences(entry: Entry, twin: Entry) -> int:
         ours, theirs = (set(each.world.map.entities) for each in (entry, twin))
         return max(len(ours - theirs), len(theirs - ours))
     numbers, others = (flatten(each.task_ir, each.world.rules.dwell_s) for each in (entry, twin))
-    changed = sum(numbers.get(key) != others.get(key) for key in numbers.keys() | others.keys())
-    return changed + (entry.task.map_id != twin.task.map_id)
+    # "30 m from the schools" is one number, however many schools there are.
+    pairs = {(key[0], numbers.get(key), others.get(key)) for key in numbers.keys() | others.keys()}
+    return sum(ours != theirs for _, ours, theirs in pairs) + (entry.task.map_id != twin.task.map_id)

@@ -19,7 +19,7 @@ _SMALL_WORDS = frozenset({"the", "of", "on"})
 _RANK_CUES = {
     "nearest": "near|clos|short|least|next",
     "farthest": "far|furth|distant|remote|long|great",
-    "tallest": "tall|high",
+    "tallest": "tall|high|height",
     "northmost": "north",
     "southmost": "south",
     "eastmost": "east",
