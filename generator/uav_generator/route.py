@@ -168,7 +168,7 @@ class _Route:
         free = len(points) - steps[-1].verb.startswith("land")
         swaps = [(i, j) for i, j in combinations(range(1, free), 2) if stages[i] != stages[j]]
         shortest = min((_length(points[:i] + points[i : j + 1][::-1] + points[j + 1 :]) for i, j in swaps), default=0)
-        return line.length > _ORDER_COSTS * shortest
+        return _length(points) > _ORDER_COSTS * shortest
 
 
 def _length(points: list[tuple[float, float]]) -> float:
