@@ -1,5 +1,6 @@
 """The places that an instruction mentions, each with the entities of the map that fit it."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -16,6 +17,12 @@ from uav_schemas.world import InitialState
 Number = Literal["one", "all", "any"]
 _MOST_MODIFIERS = 3
 _PART_LINKS = ("of", "atop", "on top of", "on the roof of", "on roof of")
+_IDLE_ENDING = re.compile(
+    r" (?:(?:in|on|around|across|throughout|within) (?:the |this |our |your )?"
+    r"(?:town|city|map|chart|area|district|vicinity|neighbou?rhood|region|sector|here)|(?:all )?the (?:others|rest))"
+    r"(?=[.,;:!?\n]|$| (?:and|or|then|is|are|by|until|for|in|to|at|with|within|before|after|twice|-|\d))",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -62,9 +69,11 @@ def find_mentions(text: str, world: World, start: InitialState) -> list[PlaceMen
         phrase, floor = phrases[place], phrases[place - 1].stop if place else 0
         if mention := reader.read(phrase, floor, found[0] if found else None):
             found = [mention, *(later for later in found if later.first >= mention.stop)]
-    mentions = []
+    mentions, starts = [], [words[item.first].start for item in found]
     for item in sorted([*found, *_short_forms(words, found)], key=lambda item: item.first):
         span = (words[item.first].start, words[item.stop - 1].end)
+        if (idle := _IDLE_ENDING.match(text, span[1])) and not any(span[1] < start < idle.end() for start in starts):
+            span = (span[0], idle.end())
         entity_ids = tuple(sorted(item.entity_ids, key=world.index.__getitem__))
         mentions.append(PlaceMention(span, text[span[0] : span[1]], entity_ids, item.number, item.generic_noun))
     return mentions

@@ -69,8 +69,8 @@ def _phrase(words: list[Word], first: int, stop: int, gazetteer: Gazetteer) -> P
     keys = tuple(word.key for word in stretch)
     if len(keys) > 1 and stretch[-1].text == "a" and keys[:-1] in gazetteer.nouns and _is_described(words, first):
         return None  # "give the nearest pad a wide berth"
-    if keys[0] in _ALSO_VERBS and keys[1:2] in _AFTER_A_VERB and before not in lexicon().determiners:
-        return None  # "before landing at pad A"
+    if keys[0] in _ALSO_VERBS and keys[1:2] in _AFTER_A_VERB and (keys[0] == "landing" or before != "the"):
+        return None  # "make the landing at pad A", but not "the park on the hill"
     if keys in gazetteer.nouns:
         named = gazetteer.exact.get(keys, set())
         noun = gazetteer.nouns[keys]

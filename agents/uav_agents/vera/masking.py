@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from uav_agents.grounding import PlaceMention, Quantity, find_mentions, find_quantities
+from uav_agents.grounding.lexicon import lexicon
 from uav_agents.grounding.words import fold
 from uav_nl2stl.world import World
 from uav_schemas import InitialState, InputError
@@ -14,6 +15,7 @@ LETTERS = tuple("ABCDEFGHJKLMNPRSTV")
 NUMBERS = tuple(str(number) for number in range(11, 27))
 MAX_INSTRUCTION_CHARS = 2_000
 UNIT_WORDS = {"length": " meters", "time": " seconds", "speed": " mph", "count": "", None: ""}
+_WORD = re.compile(r"\b[a-z]{5,30}\b")
 
 # The model's vocabulary would lose these signs silently.
 _SIGNS = (
@@ -72,7 +74,7 @@ class Masked:
             if position <= start and end <= span[1]:
                 pieces += [fold(self.instruction[position:start]), f" {placeholder} "]
                 position = end
-        return tidy("".join([*pieces, fold(self.instruction[position : span[1]])]))
+        return _WORD.sub(_mended, tidy("".join([*pieces, fold(self.instruction[position : span[1]])])))
 
     def _placeholders(self) -> Iterator[tuple[Span, str]]:
         for letter, mention in self.mentions:
@@ -81,6 +83,14 @@ class Masked:
             spoken_whole = quantity.dimension == "count" and quantity.text.lower() in ("twice", "thrice")
             shown = str(self.counts[number]) if self.counts_shown and number in self.counts else number
             yield quantity.span, shown + (" times" if spoken_whole else UNIT_WORDS[quantity.dimension])
+
+
+def _mended(match: re.Match[str]) -> str:
+    """An everyday word with two letters swapped, or one doubled, as it was meant."""
+    word, common = match[0], lexicon().common
+    swapped = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(1, len(word) - 1))
+    undoubled = (word[:at] + word[at + 1 :] for at in range(1, len(word)) if word[at] == word[at - 1])
+    return next((meant for meant in (word, *swapped, *undoubled) if meant in common), word)
 
 
 def tidy(text: str) -> str:

@@ -18,6 +18,7 @@ def train(
     out: Annotated[Path, typer.Option(help="The adapter to write (.safetensors). The same command resumes.")],
     examples: Annotated[int, typer.Option(min=1, help="Generated missions; free-form ones are added.")] = 48_000,
     formulas: Annotated[bool, typer.Option("--formulas", help="Train the adapter of vera-no-typed-ir.")] = False,
+    start_from: Annotated[Path | None, typer.Option(metavar="FILE", help="Train this adapter further.")] = None,
     seed: int = 0,
 ) -> None:
     """Retrain VERA's adapter on generated train missions. Needs the train extra."""
@@ -30,4 +31,4 @@ def train(
         if step % _REPORT_STEPS == 0 or step == steps:
             print(f"step {step} of {steps}: loss {fmean(losses):.4f}", flush=True)
 
-    train_adapter(out, examples=examples, formulas=formulas, seed=seed, report=report)
+    train_adapter(out, examples=examples, formulas=formulas, seed=seed, start_from=start_from, report=report)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 
 from uav_schemas import InputError
 from uav_schemas.files import write_atomically
@@ -55,8 +55,11 @@ class Adapter:
 
     @staticmethod
     def load(path: Path) -> "Adapter":
-        with safe_open(path, "numpy") as file:
-            about = json.loads(file.metadata()["about"])
+        try:
+            with safe_open(path, "numpy") as file:
+                about = json.loads((file.metadata() or {})["about"])
+        except (OSError, SafetensorError, KeyError, ValueError) as error:
+            raise InputError(f"{path}: not an adapter from `uav-eval train` ({error})") from None
         if about["schema_version"] != ADAPTER_FORMAT:
             raise InputError(f"{path}: adapter format {about['schema_version']} is newer than this release reads")
         tensors = safetensors.numpy.load_file(path)

@@ -3,6 +3,7 @@
 import hashlib
 import random
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
 
 import sentencepiece
@@ -12,6 +13,7 @@ from uav_agents.vera.embedded.base_model import END, START, UNKNOWN, Adapter, ba
 from uav_agents.vera.training.network import Encoded, Network
 
 LEARNING_RATE = 2e-3
+FURTHER_LEARNING_RATE = 1.2e-3
 TOKENS_PER_BATCH = 1200
 _WARM_UP_STEPS = 40
 _CHECKPOINT_STEPS = 200
@@ -35,6 +37,7 @@ def fit(
     out: Path,
     *,
     seed: int = 0,
+    start_from: Adapter | None = None,
     report: Callable[[int, int, float], None] = lambda step, steps, loss: None,
 ) -> None:
     """One pass over (input, output) pairs; each output is made of `words`. Writes the adapter to `out`."""
@@ -48,6 +51,14 @@ def fit(
     ]
     batches = _batches(encoded, random.Random(seed))
     network = Network(vocabulary, tokenizer)
+    if start_from:
+        for name, tensor in network.trained.items():
+            if name not in ("embedding", "head"):
+                tensor.data.copy_(torch.from_numpy(start_from.tensors[name]))
+        for name, word in product(("embedding", "head"), set(vocabulary) & set(start_from.words)):
+            row = start_from.tensors[name][start_from.words.index(word)]
+            network.trained[name].data[index[word]] = torch.from_numpy(row)
+    peak = FURTHER_LEARNING_RATE if start_from else LEARNING_RATE
     optimiser = torch.optim.AdamW(network.trained.values(), betas=(0.9, 0.98), weight_decay=0.0, fused=True)
 
     checkpoint = out.with_suffix(f".{hashlib.sha256(repr(batches).encode()).hexdigest()[:12]}.checkpoint")
@@ -59,7 +70,7 @@ def fit(
         optimiser.load_state_dict(state)
     for step, batch in enumerate(batches[done:], done + 1):
         share = min(step / _WARM_UP_STEPS, 1.0, (len(batches) - step + 1) / (0.7 * len(batches)))
-        optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
+        optimiser.param_groups[0]["lr"] = peak * share
         loss = network.loss(batch)
         optimiser.zero_grad()
         loss.backward()

@@ -3,15 +3,18 @@
 import random
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.resources import files
 from typing import NamedTuple
 
 from uav_agents.vera.masking import LETTERS, NUMBERS, tidy
-from uav_agents.vera.sketch import GOALS
+from uav_agents.vera.sketch import GOALS, parse_sketch
 
 _UNITS = {"s": " seconds", "m": " meters", "v": " mph", "x": "", "n": ""}
 _SLOT = re.compile(r"\b([A-D])\b|\b([1-5])([smvxn]?)\b")
-_SEQUELS = (". then ", ", then ", ". after that, ", ". next, ", " and then ", "; afterwards ", ". finally, ")
+_SEQUEL = "[. |, |; |, and | - ][then|then|next,|after that,|afterwards|from there|with that done,|following this,] "
+_PREQUEL = "[, but |, and |; |. ][before that|before this|beforehand|ahead of that|before you do|first|earlier on][,|] "
+_SEQUEL_COUNTS = (0, 0, 0, 0, 0, 0, 1, 1, 1, 2, 3, 5)
 _JOINS = (". ", ". ", ", ", "; ", ", and ", ". also, ", " - ", ", but ")
 _UNCLEAR_SHARE = 0.14
 
@@ -19,6 +22,10 @@ _UNCLEAR_SHARE = 0.14
 class Line(NamedTuple):
     wording: str
     sketch: str
+
+
+def _any_name(slot: re.Match[str]) -> str:
+    return slot[1] or NUMBERS[0]
 
 
 class FreeForm:
@@ -37,21 +44,32 @@ class FreeForm:
                 (self._unclear if "ask" in line.sketch else self._missions if has_goal else self._additions).append(
                     line
                 )
+        # A step has one goal and nothing else, so that the scope of a "then" or a "before" is beyond doubt.
+        self._steps = [
+            line
+            for line in self._missions
+            if line.wording.startswith("[@must |]") and len(parse_sketch(_SLOT.sub(_any_name, line.sketch))) == 1
+        ]
 
     def pairs(self) -> Iterator[tuple[str, str]]:
         while True:
-            yield self._mission()
+            # A long draw can run out of placeholders.
+            with suppress(StopIteration):
+                yield self._mission()
 
     def _mission(self) -> tuple[str, str]:
         rng = self._rng
-        lines = [rng.choice(self._missions)]
-        joins = [""]
-        if "land" not in lines[0].sketch and rng.random() < 0.25:
-            # A sequel must be plain, or the scope of its "before" would be arguable.
-            plain = [m for m in self._missions if m.wording.startswith("[@must |]") and "first" not in m.sketch]
-            lines.append(rng.choice(plain))
-            joins.append(rng.choice(_SEQUELS))
-        extras = rng.sample(self._additions, rng.choice((0, 0, 0, 1, 1, 2)))
+        sequels = rng.choice(_SEQUEL_COUNTS)
+        lines, joins = [rng.choice(self._steps if sequels else self._missions)], [""]
+        for _ in range(sequels):
+            step = rng.choice(self._steps)
+            if "land" not in step.sketch and "first" not in lines[-1].sketch and rng.random() < 0.15:
+                lines.append(step._replace(sketch=f"first {step.sketch}"))
+                joins.append(self._fill(_PREQUEL))
+            elif not any("land" in line.sketch for line in lines):
+                lines.append(step)
+                joins.append(self._fill(_SEQUEL))
+        extras = rng.sample(self._additions, rng.choice((0, 0, 1, 1, 2, 3)))
         if rng.random() < _UNCLEAR_SHARE:
             extras.append(rng.choice(self._unclear))
             if rng.random() < 0.3:

@@ -14,7 +14,7 @@ from uav_agents.vera.training.targets import target_sketch
 from uav_nl2stl.world import World
 from uav_schemas import AgentInput, InputError, TaskIR
 
-FREE_FORM_SHARE = 0.25
+FREE_FORM_SHARE = 0.35
 REPAIR_SHARE = 0.08
 _UNKNOWN_PLACE_SHARE = 0.025
 _SHIFTED_SHARE = 0.1
