@@ -10,6 +10,7 @@ from uav_agents.vera.proposer import Proposer
 from uav_agents.vera.readback import name_of, read_back
 from uav_agents.vera.reading import Reading, Rejection, Scene
 from uav_agents.vera.sketch import QUESTIONS, parse_sketch
+from uav_agents.vera.unsayable import unsayable_topic
 from uav_nl2stl.logic import to_text
 from uav_schemas.task_ir import Doubt, Span, TaskIR, Uncertainty
 
@@ -107,6 +108,10 @@ def _sentences_with(names: Sequence[str], masked: Masked) -> Span:
 def _most_doubtful(masked: Masked, proposer: Proposer) -> Span:
     """The clause that the model is likeliest to ask about when it follows a clear one."""
     stretches = _stretches(masked, _CLAUSE_END)
+    if cued := [
+        span for span in (*stretches, *_stretches(masked, _SENTENCE_END)) if unsayable_topic(masked.text_of(span))
+    ]:
+        return cued[0]
     doubts = []
     for span in stretches if len(stretches) > 1 else ():
         scores = proposer.score(f"go to V. {masked.text_of(span)}", [f"ask {topic}" for topic in QUESTIONS])

@@ -11,6 +11,7 @@ from uav_agents.vera.masking import Masked
 from uav_agents.vera.meaning import meaning
 from uav_agents.vera.plain import plain_reading
 from uav_agents.vera.sketch import QUESTIONS, Clause, SketchError, parse_sketch
+from uav_agents.vera.unsayable import unsayable_topic
 from uav_nl2stl.logic import Formula, to_text
 from uav_nl2stl.mission import compile_mission
 from uav_nl2stl.verifier import check_formula
@@ -81,6 +82,8 @@ class Scene:
             mission = None if task_ir.uncertainty else compile_mission(task_ir, self.world, self.start)
         except (SketchError, InputError) as error:
             return Rejection(text, Stage.TYPE_CHECK, str(error))
+        if not task_ir.uncertainty and (topic := unsayable_topic(self.masked.text)):
+            return Reading(text, assemble([Clause("ask", (topic,))], self.masked))
         asks = any(clause.head == "ask" for clause in clauses)
         for lapse in () if asks else lapses(clauses, self.masked, may_skip):
             return Rejection(text, Stage.FAITHFULNESS, lapse.reason, lapse.placeholders, lapse.omitted, task_ir)

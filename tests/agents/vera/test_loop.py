@@ -66,6 +66,10 @@ def test_a_refusal_quotes_the_conflict_and_suggests_a_relaxation(solve, scripted
     [
         ("Fly to the school.", "reach A", "North School, East School"),
         ("Go to pad B and avoid pad Z.", "reach A avoid B", '"pad Z"'),
+        ("Go to pad B, then come back.", "reach A", '"come back"'),
+        ("Go to pad B. Stay within 50 m of the crane.", "reach A avoid B margin 11", '"Stay within 50 m of the crane"'),
+        ("Go to pad B, then pad A within 90 s of that.", "reach A reach B by 11", "within 90 s of that"),
+        ("Visit the pads except pad C.", "reach A avoid B", "except pad C"),
         ("Avoid the hospital.", "avoid A", "no place to fly to"),
     ],
 )
