@@ -10,7 +10,7 @@ class Budget(StrictRecord):
 
     llm_repairs: NonNegativeInt = Field(3, description="K_LLM: rounds of model repair per task")
     candidates: PositiveInt = Field(256, description="B: candidate readings per task")
-    depth: PositiveInt = Field(4, description="D: nesting depth of a candidate")
+    depth: PositiveInt = Field(4, description="D: words that enumeration may place anew")
     horizon: PositiveInt = Field(8, description="H: goals of a candidate")
     plan_timeout_s: PositiveFloat = Field(30.0, description="T_plan: one call of the planner")
     llm_timeout_s: PositiveFloat = Field(20.0, description="T_llm: one reply of the model")
