@@ -1,8 +1,11 @@
 import re
 import shlex
 from pathlib import Path
+from statistics import fmean
 
 from uav_agents.skills import load_platform, parse_plan, verify_plan
+from uav_schemas.files import read_record
+from uav_schemas.skills import SkillsResult
 
 ROOT = Path(__file__).parents[3]
 PAGE = (ROOT / "docs" / "skills.md").read_text(encoding="utf-8")
@@ -22,3 +25,13 @@ def test_the_first_commands_give_the_verdicts_beside_them(cli, tmp_path, monkeyp
 
 def test_the_example_plan_is_verified():
     assert verify_plan(parse_plan(block("smv"), load_platform("px4"))).verified
+
+
+def test_the_table_is_that_of_the_published_run():
+    for method in read_record(SkillsResult, ROOT / "results/skills/skills.json").methods:
+        shares = (
+            fmean(getattr(plan, figure) for plan in plans)
+            for plans in (method.plans, method.repaired)
+            for figure in ("safety", "completion")
+        )
+        assert f"| `{method.name}` | " + " | ".join(f"{100 * share:.1f}" for share in shares) + " |" in PAGE
