@@ -137,7 +137,8 @@ def _corners(times: Floats, values: Floats, tolerance: float) -> np.ndarray[Any,
         return np.arange(len(times))
     stretched = times * 1024
     line = shapely.simplify(shapely.linestrings(stretched, values), tolerance, preserve_topology=False)
-    return np.searchsorted(stretched, shapely.get_coordinates(line)[:, 0])
+    kept: Floats = shapely.get_coordinates(line)[:, 0]
+    return np.searchsorted(stretched, kept)
 
 
 def _margin(clause: ClauseMargin) -> float:

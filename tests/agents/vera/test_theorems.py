@@ -65,7 +65,7 @@ def lies(draw, clauses):
     """A right sketch with clauses dropped, set aside, reordered or given other roles."""
     told = []
     for clause in draw(st.permutations(clauses) | st.just(clauses)):
-        head, argument = clause.split()
+        argument = clause.split()[1]
         heads = ["skip", "reach", "avoid"] if argument.isalpha() else ["skip", "above", "clear"]
         told.append(draw(st.sampled_from([clause, clause, "", *(f"{other} {argument}" for other in heads)])))
     return " ".join(" ".join(told).split())

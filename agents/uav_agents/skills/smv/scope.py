@@ -136,7 +136,8 @@ class Scope:
         if math.prod(map(len, domains.values())) > MAX_STATES:
             raise SmvError(f"{', '.join(domains)} take more values together than the limit of {MAX_STATES:,} states")
         for values in product(*domains.values()):
-            if test(valuation := dict(zip(domains, values, strict=True))):
+            valuation: Valuation = dict(zip(domains, values, strict=True))
+            if test(valuation):
                 return f" when {valuation_text(valuation)}" if valuation else " in any state"
         return None
 

@@ -1,0 +1,12 @@
+import json
+
+
+def test_the_demo_ends_with_a_leaderboard_from_real_scores(cli, tmp_path):
+    done = cli("demo", "--out", tmp_path, "--limit", 4)
+    assert done.code == 0
+    ess = {
+        path.parent.name: json.loads(path.read_text())["metrics"]["ess"] for path in tmp_path.glob("*/*/result.json")
+    }
+    assert (ess["gold"], ess["hover"], ess["refuse"]) == (1, 0, 0)
+    assert ess["vera"] > 0
+    assert "template" in (tmp_path / "leaderboard" / "table.md").read_text(encoding="utf-8")
