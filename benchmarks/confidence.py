@@ -1,12 +1,12 @@
-"""Calibrate VERA's confidence threshold on dev: the strictest one whose net success is within a point of the best."""
+"""Calibrate VERA's confidence threshold on dev: the strictest one whose net success is within 0.02 of the best."""
 
 from benchmarks.remembering import RememberingProposer
 from uav_agents.vera import Options, Vera
 from uav_eval import evaluate
 from uav_nl2stl.dataset import load_inputs
 
-THRESHOLDS = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95)
-_SLACK = 0.01
+THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9)
+_SLACK = 0.02
 
 
 def main() -> None:

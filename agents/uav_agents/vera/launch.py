@@ -54,7 +54,7 @@ def plan_mission(
     if not heights:
         raise InputError(f"no height over {place.id} keeps the map's standing rules; give the start as X,Y,Z")
     first = attempt(centre.x, centre.y, heights[0])
-    if first.prediction.decision is not Decision.UNSAT or (task_ir := first.task_ir) is None:
+    if (task_ir := first.task_ir) is None or task_ir.uncertainty:
         return first
     refusals = []
     for z in _heights(place, world, task_ir):

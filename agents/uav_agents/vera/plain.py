@@ -3,7 +3,7 @@
 import re
 
 from uav_agents.vera.masking import LETTERS, Masked
-from uav_agents.vera.sketch import Clause, parse_sketch
+from uav_agents.vera.sketch import BOUNDS, Clause, parse_sketch
 
 _PLACE = rf"(?:(?:building|obstacle|tower|zone|area|closure) )?[{''.join(LETTERS)}]\b"
 _SLOTS = {
@@ -29,6 +29,7 @@ _GOAL_DETAILS = {
     "not before {time}": r"after \1",
     "between {time} and {time}": r"after \1 by \2",
     "or {place} if it is blocked": r"else \1",
+    "at (?:no more than|most|up to) {speed}": r"speed \1",
 }
 _AVOID = {"avoid {places}": r"avoid \1"}
 _AVOID_DETAILS = {"by {length}": r"margin \1", "until {place} is done": r"until \1"}
@@ -37,7 +38,9 @@ _LIMITS = {
     "stay above {length}": r"above \1",
     "stay (?:below|under) {length}": r"below \1",
     "stay between {length} and {length}": r"above \1 below \2",
-    "(?:stay (?:below|under)|fly no faster than) {speed}": r"speed \1",
+    "(?:stay|keep it|keep (?:your|the) speed) (?:below|under) {speed}": r"speed \1",
+    "(?:(?:fly )?no faster than|max(?:imum)? speed) {speed}": r"speed \1",
+    "(?:don't|do not|never) exceed {speed}": r"speed \1",
     "keep {length} from (?:buildings|obstacles)": r"clear \1",
     "(?:finish|be done) (?:within|in) {time}": r"total \1",
 }
@@ -58,6 +61,18 @@ def plain_reading(masked: Masked) -> list[Clause] | None:
 def plain_clauses(masked: Masked) -> list[Clause]:
     """The clauses of each stretch between punctuation that is plain, whatever stands around it."""
     return [clause for stretch in _stretches(masked) for clause in _read_stretch(stretch) or ()]
+
+
+def without_plain_limits(text: str) -> str:
+    """A masked text less each stretch that is only plain limits: what is left for a model to be unsure of."""
+    stretches = re.split(f"(?={_STOP.pattern})", text)
+    readings = (_read_stretch(_STOP.sub("", stretch)) for stretch in stretches)
+    kept = (
+        stretch
+        for stretch, clauses in zip(stretches, readings, strict=True)
+        if not clauses or any(clause.head not in BOUNDS for clause in clauses)
+    )
+    return "".join(kept).lstrip(".,;! ")
 
 
 def _stretches(masked: Masked) -> list[str]:

@@ -40,13 +40,14 @@ def asked(reading: Reading, scene: Scene, proposer: Proposer) -> tuple[Reading, 
 
 def disagreement(best: Reading, rival: Reading | None, scene: Scene, proposer: Proposer) -> tuple[Reading, str]:
     """The question when no flight, or no refusal, is right for enough of the readings."""
-    if rival and rival.stl is None:
+    if rival and rival.stl is None and not best.task_ir:
         return asked(rival, scene, proposer)
     differing: list[str] = []
-    if rival and best.task_ir:
+    if rival and rival.stl and best.task_ir:
         ours, theirs = roles(parse_sketch(best.text)), roles(parse_sketch(rival.text))
         differing = [name for name in scene.masked.spans if ours.get(name) != theirs.get(name)]
-    doubt = _about(Doubt.UNSUPPORTED, _sentences_with(differing, scene.masked), scene.masked)
+    span = _sentences_with(differing, scene.masked) if differing else _most_doubtful(scene.masked, proposer)
+    doubt = _about(Doubt.UNSUPPORTED, span, scene.masked)
     candidates = [
         " ".join(read_back(each.task_ir, scene.world)) if each.task_ir else to_text(each.stl)
         for each in (best, rival)
@@ -107,7 +108,7 @@ def _sentences_with(names: Sequence[str], masked: Masked) -> Span:
 
 def _most_doubtful(masked: Masked, proposer: Proposer) -> Span:
     """The clause that the model is likeliest to ask about when it follows a clear one."""
-    stretches = _stretches(masked, _CLAUSE_END)
+    stretches = [span for span in _stretches(masked, _CLAUSE_END) if " " in masked.text_of(span)]
     if cued := [
         span for span in (*stretches, *_stretches(masked, _SENTENCE_END)) if unsayable_topic(masked.text_of(span))
     ]:
@@ -118,4 +119,4 @@ def _most_doubtful(masked: Masked, proposer: Proposer) -> Span:
         if scores is None:
             return (0, len(masked.instruction))
         doubts.append((sum(scores), span))
-    return max(doubts)[1] if doubts else stretches[0]
+    return max(doubts)[1] if doubts else (0, len(masked.instruction))

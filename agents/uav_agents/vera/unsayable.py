@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from uav_agents.vera.masking import LETTERS
 
-_SLOTS = {"PLACE": rf"[{''.join(LETTERS)}]\b", "TIME": r"\d\d seconds", "LENGTH": r"\d\d meters"}
+_SLOTS = {"PLACE": rf"[{''.join(LETTERS)}]\b", "TIME": r"\d\d seconds", "LENGTH": r"\d\d meters", "SPEED": r"\d\d mph"}
 
 
 def unsayable_topic(masked_text: str) -> str | None:

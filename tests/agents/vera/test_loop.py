@@ -70,6 +70,7 @@ def test_a_refusal_quotes_the_conflict_and_suggests_a_relaxation(solve, scripted
         ("Go to pad B. Stay within 50 m of the crane.", "reach A avoid B margin 11", '"Stay within 50 m of the crane"'),
         ("Go to pad B, then pad A within 90 s of that.", "reach A reach B by 11", "within 90 s of that"),
         ("Visit the pads except pad C.", "reach A avoid B", "except pad C"),
+        ("Go to pad B, no slower than 5 m/s.", "reach A speed 11", "no slower than 5 m/s"),
         ("Avoid the hospital.", "avoid A", "no place to fly to"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -132,12 +132,12 @@ class Scope:
 
     def _find(self, reads: frozenset[str], test: Callable[[Valuation], bool]) -> str | None:
         """The first values of `reads` that pass `test`, in words."""
+        domains: dict[str, Sequence[s.Value]]
         domains = {name: self.variables[s.ACTION if name == NEXT_ACTION else name] for name in sorted(reads)}
         if math.prod(map(len, domains.values())) > MAX_STATES:
             raise SmvError(f"{', '.join(domains)} take more values together than the limit of {MAX_STATES:,} states")
         for values in product(*domains.values()):
-            valuation: Valuation = dict(zip(domains, values, strict=True))
-            if test(valuation):
+            if test(valuation := dict(zip(domains, values, strict=True))):
                 return f" when {valuation_text(valuation)}" if valuation else " in any state"
         return None
 
