@@ -70,7 +70,7 @@ def draw_tradeoff(board: Board) -> Figure:
         control = entry.role is Role.CONTROL
         _point(axes, entry, marker, style.MUTED if control else next(colours), hollow=control)
     axes.set(xlim=(-3, 103), ylim=(-3, 103), xlabel="FSR: flights falsely called safe (%)")
-    axes.set(ylabel="ESS: flyable tasks flown safely (%)", title="Top left is best")
+    axes.set(ylabel="ESS: feasible tasks flown safely (%)", title="Top left is best")
     axes.grid()
     figure.legend(loc="outside right center", labelspacing=0.7)
     return figure

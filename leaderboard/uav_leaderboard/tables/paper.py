@@ -37,7 +37,7 @@ def main_table(board: Board) -> Table:
         rows += _not_run(board, len(columns))
     order = "Partial runs are not ranked." if board.partial else "Ranked by net success."
     caption = (
-        f"{order} Net success: tasks solved, less tasks falsely called safe. ESS: flyable tasks that were flown "
+        f"{order} Net success: tasks solved, less tasks falsely called safe. ESS: feasible tasks that were flown "
         f"safely. FSR: flights called safe that were not. {INTERVALS} {SELF_REPORTED}"
     )
     return Table("main", "Main results", columns, tuple(rows), caption, board.scope)
