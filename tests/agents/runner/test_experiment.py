@@ -103,7 +103,8 @@ def test_the_papers_matrix_is_whole_and_keeps_the_registered_budget():
         assert model.base_url == f"http://{server['host']}:{server['port']}/v1"
         assert server["tensor-parallel-size"] * server["data-parallel-size"] == 4
         assert not any(settings.budget.overrides() for settings in paper.settings(model))
-    assert read_experiment(SHIPPED / "smollm2.toml").chat_methods == paper.chat_methods
+    on_a_cpu = read_experiment(SHIPPED / "smollm2.toml").chat_methods
+    assert on_a_cpu == paper.chat_methods[:9]  # all but the ablations
     assert set(paper.methods) < set(read_experiment(SHIPPED / "laptop.toml").methods)
 
 
