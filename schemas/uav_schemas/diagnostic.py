@@ -47,8 +47,8 @@ class ClauseMargin(Record):
     clause: str
     rule: Rule | None = Field(None, description="The standing rule, or null for a clause of the mission")
     passed: bool
-    margin: float | None
-    unit: Unit | None
+    margin: float | None = None
+    unit: Unit | None = None
     slack_s: float | None = Field(None, description="For a goal with a deadline: the seconds to spare")
 
 

@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from uav_schemas import InputError, TaskIR, WorldMap
+from uav_schemas import InputError, Prediction, TaskIR, WorldMap
 from uav_schemas.errors import MissingExtraError
 from uav_schemas.files import read_json_lines, read_record, validate, write_atomically
 
@@ -109,3 +109,11 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
         write_atomically(tmp_path / "new", "2")
     assert [path.name for path in tmp_path.rglob("*")] == ["new", "a.json"]
     assert json.loads((tmp_path / "new" / "a.json").read_text()) == 1
+
+
+def test_a_prediction_reads_back_without_its_nulls():
+    """Writers leave nulls out, so no field that may be null may be required."""
+    schema = Prediction.model_json_schema()
+    for record in (schema, *schema["$defs"].values()):
+        for name in record.get("required", ()):
+            assert {"type": "null"} not in record["properties"][name].get("anyOf", ()), name
