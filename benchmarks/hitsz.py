@@ -1,7 +1,7 @@
 """VERA's exact-meaning accuracy on data/validation.jsonl of github.com/SANIS-HITSZ/UAV-NL2STL (Ping et al., CC BY 4.0).
 
 That set has no maps, so each sentence gets a small one with its gold's places. A timestep is a second. Its traces end
-at the last deadline, so "be done in T" is a deadline on every goal, and an avoid up to then is an avoid throughout.
+at the last deadline, so that is the deadline of a goal with none, and an avoid up to then is an avoid throughout.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from uav_schemas.task_ir import Action
 _ATOM = r"\(~?([^()~]+)\)"
 _SHAPES = {
     "reach, avoid": "(?:G{t}{a}&)+F{t}{a}",
-    "stay at either, reach, avoid": r"F{t}\(G{t}{a}\|G{t}{a}\)&F{t}{a}&G{t}{a}",
+    "stay at either, reach, avoid (gold adds a deadline)": r"F{t}\(G{t}{a}\|G{t}{a}\)&F{t}{a}&G{t}{a}",
     "keep out until both": "{a}U{t}{a}&{a}U{t}{a}&F{t}{a}",
     "either before the goal (gold omits the order)": r"F{t}{a}&\(F{t}{a}\|F{t}{a}\)&G{t}{a}",
 }
@@ -37,7 +37,7 @@ class Pair(BaseModel):
 
 
 def gold_facts(stl: str) -> tuple[str, Facts]:
-    """The formula's shape, and what it demands. Where it omits an order that the sentence states, that is put back."""
+    """The formula's shape, and what it demands. An omitted order is put back; an unsaid deadline is not."""
     shapes = (name for name, shape in _SHAPES.items() if re.fullmatch(shape.format(a=_ATOM, t=r"\[0:\d+]"), stl))
     if (shape := next(shapes, None)) is None:
         raise InputError(f"a formula of an unknown shape: {stl[:200]}")
@@ -51,7 +51,7 @@ def gold_facts(stl: str) -> tuple[str, Facts]:
         case 0:
             facts = [("by", visit(-1), times[-1]), *(("avoid", place, None) for place in places[:-1])]
         case 1:
-            facts = [("by", visit(0, 1, stay_s=times[1]), times[0]), ("by", visit(2), times[3])]
+            facts = [("by", visit(0, 1, stay_s=times[1]), times[3]), ("by", visit(2), times[3])]
             facts.append(("avoid", places[3], None))
         case 2:
             facts = [("by", visit(number), times[0]) for number in (0, 1, 3)]
@@ -74,9 +74,10 @@ def read_facts(task_ir: TaskIR, world: World) -> Facts:
             earlier[goal.name] |= {avoid.until} if avoid.until and goal.targets == (avoid.target,) else set()
     facts: set[tuple[Hashable, ...]] = {("order", visits[a], visits[b]) for b in earlier for a in earlier[b]}
     facts |= {("avoid", avoid.target, visits.get(avoid.until or "")) for avoid in task_ir.avoid}
+    horizon_s = max((window.latest_s for window in task_ir.time_windows if window.latest_s), default=None)
     for name in visits:
         binding = (w for w in task_ir.time_windows if w.goal in (None, name) or name in earlier[w.goal or ""])
-        facts.add(("by", visits[name], min((w.latest_s for w in binding if w.latest_s), default=None)))
+        facts.add(("by", visits[name], min((w.latest_s for w in binding if w.latest_s), default=horizon_s)))
     others = (task_ir.metric_bounds, task_ir.fallbacks, [w for w in task_ir.time_windows if w.earliest_s])
     return frozenset(facts | ({("more",)} if any(others) else set()))
 
