@@ -37,13 +37,12 @@ def run(
 ) -> None:
     """Run an agent on a split or a file of inputs."""
     from uav_agents.runner import RunSettings
-    from uav_eval.workflows.run import finish_run, prepare_run
+    from uav_eval.workflows.run import finish_run, prepare_run, require_server
     from uav_schemas.files import validate
 
     spec = None
     if model or base_url or revision or thinking:
-        if not (model and base_url):
-            raise InputError("a served model needs both --model and --base-url; there is no default server")
+        require_server(model, base_url)
         spec = {"name": model, "base_url": base_url, "revision": revision, "thinking": thinking}
     changes = dict(change.partition("=")[::2] for change in budget or ())
     settings = validate(RunSettings, {"agent": agent, "model": spec, "budget": changes, "seed": seed}, "run")

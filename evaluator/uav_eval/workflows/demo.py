@@ -1,6 +1,7 @@
 """The main job in small: run the methods that need no server on dev, score them, and build the leaderboard."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from uav_agents.runner import RunSettings
@@ -22,11 +23,12 @@ def run_demo(
 ) -> Path:
     """Returns the leaderboard's index.html. The same call resumes."""
     out = Path(out)
-    runs = [prepare_run(RunSettings(agent=name), out / "runs" / name, split=_SPLIT, limit=limit) for name in METHODS]
-    for run in runs:
+    prepared = prepare_run(RunSettings(agent=""), out, split=_SPLIT, limit=limit)
+    for name in METHODS:
+        run = replace(prepared, folder=out / "runs" / name, settings=RunSettings(agent=name))
         report(str(finish_run(run, workers=workers)))
-        evaluate(run.folder, _SPLIT).write(out / "results" / run.folder.name)
-    chosen = tuple(task.instruction_id for task in runs[0].tasks)
+        evaluate(run.folder, _SPLIT).write(out / "results" / name)
+    chosen = tuple(task.instruction_id for task in prepared.tasks)
     gold = [prediction for prediction in gold_predictions(_SPLIT) if prediction.instruction_id in chosen]
     evaluate(gold, _SPLIT, info=SubmissionInfo(method="gold", subset=chosen)).write(out / "results" / "gold")
     return build_leaderboard([out / "results"], out / "leaderboard")

@@ -19,6 +19,11 @@ __all__ = ["finish_run", "prepare_run", "train_examples"]
 _SPEED_WINDOW_S = 3600.0
 
 
+def require_server(model: str | None, base_url: str | None) -> None:
+    if not (model and base_url):
+        raise InputError("a served model needs both --model and --base-url; there is no default server")
+
+
 def train_examples(data: PathLike | None = None) -> list[Example]:
     """The train split, for agents; none if the data has no such split."""
     if "train" not in dataset_info(data).splits:
