@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.harness import Row, best_of
 from uav_nl2stl.dataset import load_dataset, load_maps
-from uav_nl2stl.flyability import is_flyable
 from uav_nl2stl.planning import FlightOutcome, Source, fly
 from uav_nl2stl.verifier import verify
+from uav_nl2stl.verifier.flyability import is_flyable
 from uav_nl2stl.world import World
 from uav_schemas import Label, Task
 

@@ -13,18 +13,18 @@ import numpy as np
 
 from benchmarks.harness import Row, best_of
 from uav_nl2stl.arrays import Booleans, Floats
-from uav_nl2stl.planning.airspace import durations_s
-from uav_nl2stl.planning.automaton import NONE, Automaton
-from uav_nl2stl.planning.clock import TICK_S, Budget
-from uav_nl2stl.planning.lattice import STEPS, Grid, Lattice
-from uav_nl2stl.planning.quickest import Arrival, Router
-from uav_nl2stl.planning.search import Airspace
+from uav_nl2stl.planning.clock import TICK_S, SearchBudget
+from uav_nl2stl.planning.search.airspace import durations_s
+from uav_nl2stl.planning.search.automaton import NONE, GoalAutomaton
+from uav_nl2stl.planning.search.kernels import LatticeAirspace
+from uav_nl2stl.planning.search.lattice import STEPS, CellGrid, Lattice
+from uav_nl2stl.planning.search.router import Arrival, Router
 
 SCENARIOS = 200
 _CELL_S = 1e4  # so slow that a tick is a hundred-thousandth of a cell
 _TOLERANCE_CELLS = 1.1 * TICK_S / _CELL_S
 _NEVER_S = 1e12
-_REACH = Automaton(
+_REACH = GoalAutomaton(
     first=np.array([0, 0, 1]),
     accepting=np.array([True, False]),
     keeps=np.array([[True, False], [True, False]]),
@@ -50,7 +50,7 @@ def _read(scenarios: Path) -> tuple[Booleans, Floats]:
     return free, np.insert(np.loadtxt(scenarios, skiprows=1, usecols=range(4, 9), ndmin=2), [2, 4], 0, axis=1)
 
 
-def _airspace(free: Booleans, grid: Grid) -> Airspace:
+def _airspace(free: Booleans, grid: CellGrid) -> LatticeAirspace:
     walls = np.zeros(free.shape, np.int64)
     for slot, step in enumerate(STEPS):
         for corner in product(*({0, along} for along in step)):
@@ -58,17 +58,19 @@ def _airspace(free: Booleans, grid: Grid) -> Airspace:
     none, never = np.zeros(0, np.int64), np.zeros(0)
     blocked = np.stack([walls.ravel(), walls.ravel()])
     rates, timed = (1 / _CELL_S, 1 / _CELL_S), np.zeros(free.size, np.int64)
-    return Airspace(grid.graph, *rates, durations_s(grid.steps_m, *rates), blocked, timed, none, none, never, never)
+    return LatticeAirspace(
+        grid.graph, *rates, durations_s(grid.steps_m, *rates), blocked, timed, none, none, never, never
+    )
 
 
 def _lengths(free: Booleans, scenarios: Floats) -> Floats:
-    grid = Grid((free.shape[0], free.shape[1]), 1.0, tuple(range(free.shape[2])))
+    grid = CellGrid((free.shape[0], free.shape[1]), 1.0, tuple(range(free.shape[2])))
     space, lattice, lengths = _airspace(free, grid), Lattice(grid, []), []
     for cells in scenarios[:, :6].astype(int):
         start, goal = np.ravel_multi_index(tuple(cells.reshape(2, 3).T), free.shape).tolist()
         places = np.stack([free.ravel(), np.zeros(free.size, np.bool_)])
         places[1, goal], space.blocked[1], space.blocked[1, goal] = True, -1, 0
-        route = Router(space, lattice, places, [Arrival(start, 0.0)], Budget(math.inf)).quickest(_REACH, _NEVER_S)
+        route = Router(space, lattice, places, [Arrival(start, 0.0)], SearchBudget(math.inf)).quickest(_REACH, _NEVER_S)
         lengths.append(route[-1].time_s / _CELL_S if route else math.inf)
     return np.array(lengths)
 

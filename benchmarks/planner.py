@@ -18,15 +18,15 @@ from scipy.sparse.csgraph import dijkstra
 from benchmarks.cities import PLACES, RULES, city
 from benchmarks.harness import Row, best_of, peak_mb
 from uav_nl2stl.arrays import Floats, Integers
-from uav_nl2stl.fragment import decompose
 from uav_nl2stl.logic import parse
+from uav_nl2stl.logic.fragment import decompose
 from uav_nl2stl.planning import PlanResult, PlanStatus, plan
-from uav_nl2stl.planning.airspace import build_airspace
-from uav_nl2stl.planning.clauses import Limit
-from uav_nl2stl.planning.clock import TICK_S, Budget
-from uav_nl2stl.planning.demands import Demands
-from uav_nl2stl.planning.lattice import FIRST_LINK, Lattice, shared_grid
-from uav_nl2stl.planning.segments import margins_m
+from uav_nl2stl.planning.clock import TICK_S, SearchBudget
+from uav_nl2stl.planning.position_clauses import PositionLimit
+from uav_nl2stl.planning.search.airspace import build_airspace
+from uav_nl2stl.planning.search.lattice import FIRST_LINK, Lattice, shared_grid
+from uav_nl2stl.planning.search.problem import SearchProblem
+from uav_nl2stl.planning.search.segments import margins_m
 from uav_nl2stl.world import World
 from uav_schemas import InitialState, WorldMap
 
@@ -71,9 +71,9 @@ class Edges(NamedTuple):
 
 
 def _edges(world: World) -> Edges:
-    demands = Demands(decompose(parse(AVOID))[0], world, None, 0.0)
+    problem = SearchProblem(decompose(parse(AVOID))[0], world, None, 0.0)
     lattice = Lattice(shared_grid(world.map.size, world.map.grid.cell_m, world.map.grid.layers_m), [START.position])
-    space = build_airspace(demands, lattice, Budget(math.inf))
+    space = build_airspace(problem, lattice, SearchBudget(math.inf))
     points, offsets, slots = space.graph.points, space.graph.offsets, space.graph.slots & ~space.blocked[0]
     by_slot = {slot: np.flatnonzero(slots >> slot & 1) for slot in range(FIRST_LINK // 2, FIRST_LINK)}
     tails = np.concatenate(list(by_slot.values()))
@@ -131,7 +131,7 @@ def _on_a_new_map(formula: str, world_map: WorldMap, start: InitialState = START
 def _against_peers(world_map: WorldMap) -> Iterator[Row]:
     geometry_s, edges = best_of(lambda: _edges(_fresh(world_map)), 5)
     for name in (_A, _B, _C):  # a gift to the peers
-        inside = margins_m([Limit("dist", False, 0.0, name)], World.of(world_map), edges.points) > 0
+        inside = margins_m([PositionLimit("dist", False, 0.0, name)], World.of(world_map), edges.points) > 0
         edges.places[name] = np.flatnonzero(inside)
     for mission in MISSIONS:
         formula, goals = f"{mission.formula} & {AVOID}", len({place for _, place, _ in mission.progress})

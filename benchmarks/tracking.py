@@ -17,10 +17,10 @@ from scipy.spatial import KDTree
 
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.dataset import dataset_info, load_dataset, load_maps
-from uav_nl2stl.flyability import WINDOW_S
 from uav_nl2stl.logic import parse
 from uav_nl2stl.planning import fly
 from uav_nl2stl.verifier import verify
+from uav_nl2stl.verifier.flyability import WINDOW_S
 from uav_nl2stl.world import World
 from uav_nl2stl.world.trajectory import positions_at
 from uav_schemas import Diagnostic, InputError, Label

@@ -8,8 +8,8 @@ from uav_eval.answer import Answer, Case
 from uav_eval.failures import classify
 from uav_eval.reading import fields_given
 from uav_eval.specification_scores import score_specification
-from uav_nl2stl.flyability import is_flyable
 from uav_nl2stl.logic.spot_bridge import spot_available
+from uav_nl2stl.verifier.flyability import is_flyable
 from uav_nl2stl.world import as_trajectory
 from uav_nl2stl.world.trajectory import length_m
 from uav_schemas import Decision, Label, Prediction, Usage

@@ -7,9 +7,10 @@ import math
 from dataclasses import dataclass, field
 
 from uav_nl2stl.certificates.areas import NOWHERE, Area, Range, hull, values_of
-from uav_nl2stl.fragment import Step, Witness
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import to_text
+from uav_nl2stl.logic.fragment import GoalStep as Step
+from uav_nl2stl.logic.fragment import Witness
 from uav_nl2stl.world import World
 
 

@@ -10,9 +10,9 @@ from uav_nl2stl.certificates.airspace import SLACK_M, Airspace
 from uav_nl2stl.certificates.areas import Range, Slab, narrow, values_of
 from uav_nl2stl.certificates.calls import Call, read_calls
 from uav_nl2stl.certificates.timing import SLACK_S, Timetable, apart, moments_s
-from uav_nl2stl.fragment import Branch, UnsupportedFormula, decompose, push_negations
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import to_text
+from uav_nl2stl.logic.fragment import Branch, UnsupportedFormula, decompose, push_negations
 from uav_nl2stl.verifier import check_formula, standing_rules
 from uav_nl2stl.world import World
 from uav_schemas.world import InitialState

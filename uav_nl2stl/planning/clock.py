@@ -20,7 +20,7 @@ class OutOfBudget(Exception):
     """The planner ran out of time or memory. The message says which."""
 
 
-class Budget:
+class SearchBudget:
     """Wall time, less the time that numba spends compiling: the first call must answer as later ones do."""
 
     def __init__(self, timeout_s: float, max_expansions: float = math.inf) -> None:

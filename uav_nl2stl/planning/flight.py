@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.certificates import Certificate, certify
-from uav_nl2stl.flyability import is_flyable
-from uav_nl2stl.fragment import UnsupportedFormula, decompose
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import parse
-from uav_nl2stl.planning.clock import Budget, OutOfBudget
-from uav_nl2stl.planning.outcome import Attempt, FlightOptions, FlightOutcome, FlightStatus, Planner, Source
-from uav_nl2stl.planning.planner import plan, without_next
-from uav_nl2stl.planning.result import PlanResult, PlanStatus
-from uav_nl2stl.planning.rrt_star import Explorer
-from uav_nl2stl.planning.smoothing import MARGIN_M, RESERVE, smooth, tighten
+from uav_nl2stl.logic.fragment import UnsupportedFormula, decompose
+from uav_nl2stl.planning.baselines.rrt_star import RrtStar
+from uav_nl2stl.planning.clock import OutOfBudget, SearchBudget
+from uav_nl2stl.planning.outcome import Attempt, FlightOptions, FlightOutcome, FlightSource, FlightStatus, Planner
+from uav_nl2stl.planning.search.planner import plan, without_next
+from uav_nl2stl.planning.search.result import PlanResult, PlanStatus
+from uav_nl2stl.planning.smoothing.smoother import MARGIN_M, RESERVE, smooth, tighten
 from uav_nl2stl.verifier import check_formula, verify
+from uav_nl2stl.verifier.flyability import is_flyable
 from uav_nl2stl.world import World
 from uav_schemas.errors import InputError
 from uav_schemas.world import InitialState, WorldMap
@@ -48,8 +48,8 @@ def fly(
         decompose(formula)
     except (InputError, UnsupportedFormula) as error:
         return FlightOutcome(FlightStatus.UNSUPPORTED, reason=str(error))
-    with Budget(options.timeout_s) as budget:
-        return _Sortie(formula, ltl, world, start, options, budget).run()
+    with SearchBudget(options.timeout_s) as budget:
+        return _FormulaFlight(formula, ltl, world, start, options, budget).run()
 
 
 def _stretched(formula: f.Formula, factor: float) -> f.Formula:
@@ -66,7 +66,7 @@ def _stretched(formula: f.Formula, factor: float) -> f.Formula:
     return f.with_children(formula, tuple(_stretched(part, factor) for part in f.children(formula)))
 
 
-class _Sortie:
+class _FormulaFlight:
     def __init__(
         self,
         formula: f.Formula,
@@ -74,7 +74,7 @@ class _Sortie:
         world: World,
         start: InitialState,
         options: FlightOptions,
-        budget: Budget,
+        budget: SearchBudget,
     ) -> None:
         self._formula, self._ltl, self._world, self._start = formula, ltl, world, start
         self._options, self._budget = options, budget
@@ -88,7 +88,7 @@ class _Sortie:
             if self._options.planner == Planner.LATTICE:
                 self._lattice = self._plan(self._formula, self._start)
                 if self._lattice.trajectory is not None:
-                    return self._finish(Source.LATTICE, self._lattice.trajectory)
+                    return self._finish(FlightSource.LATTICE, self._lattice.trajectory)
             if certificate := certify(self._formula, self._world, self._start):
                 return self._impossible(certificate)
             for source, rough in self._off_lattice():
@@ -108,25 +108,24 @@ class _Sortie:
     def _plan(self, formula: f.Formula, start: InitialState, margin_m: float = 0.0) -> PlanResult:
         return plan(formula, self._world, start, timeout_s=self._budget.left_s(), margin_m=margin_m)
 
-    def _off_lattice(self) -> Iterator[tuple[Source, Floats]]:
+    def _off_lattice(self) -> Iterator[tuple[FlightSource, Floats]]:
         """Rough flights that may pass once pulled tight: the lattice's for later deadlines, then those of RRT*."""
         start = self._start
         if self._lattice and self._lattice.status is PlanStatus.INFEASIBLE:
             for factor in _STRETCHES if start.endurance_s or _stretched(self._formula, 2) != self._formula else ():
                 patient = start.model_copy(update={"endurance_s": start.endurance_s and start.endurance_s * factor})
                 if (rough := self._plan(_stretched(self._formula, factor), patient).trajectory) is not None:
-                    yield Source.ANY_ANGLE, rough
-        explorers = [
-            Explorer(branch, self._world, start, self._options.seed, self._budget)
-            for branch in decompose(self._formula)
+                    yield FlightSource.ANY_ANGLE, rough
+        trees = [
+            RrtStar(branch, self._world, start, self._options.seed, self._budget) for branch in decompose(self._formula)
         ]
         for _ in range(_SECOND_OPINION_ROUNDS if self._lattice else _RRT_STAR_ROUNDS):
-            for explorer in explorers:
+            for rrt_star in trees:
                 self._budget.check()
-                if (rough := explorer.explore()) is not None:
-                    yield Source.RRT_STAR, rough
+                if (rough := rrt_star.explore()) is not None:
+                    yield FlightSource.RRT_STAR, rough
 
-    def _finish(self, source: Source, trajectory: Floats) -> FlightOutcome:
+    def _finish(self, source: FlightSource, trajectory: Floats) -> FlightOutcome:
         """Try to smooth a flight that has passed, and fall back on it."""
         options = self._options
         for rough, margin_m in self._to_smooth(trajectory) if options.smooth else ():
@@ -134,9 +133,9 @@ class _Sortie:
             if (smoothed := smooth(rough, self._formula, self._world, margin_m=margin_m, reserve=reserve)) is None:
                 continue
             if not options.verify:
-                self._attempts.append(Attempt(Source.SMOOTHED, smoothed, None, margin_m))
+                self._attempts.append(Attempt(FlightSource.SMOOTHED, smoothed, None, margin_m))
                 return self._flown()
-            if self._judge(Source.SMOOTHED, smoothed, margin_m).passed:
+            if self._judge(FlightSource.SMOOTHED, smoothed, margin_m).passed:
                 return self._flown()
         if self._judge(source, trajectory).passed:
             return self._flown()
@@ -160,7 +159,7 @@ class _Sortie:
         broken = [clause for clause in last.clauses if not clause.passed] if last else []
         return bool(broken) and all(clause.unit == "s" or (clause.slack_s or 0) < 0 for clause in broken)
 
-    def _judge(self, source: Source, trajectory: Floats, margin_m: float = 0.0) -> Attempt:
+    def _judge(self, source: FlightSource, trajectory: Floats, margin_m: float = 0.0) -> Attempt:
         diagnostic = verify(trajectory, self._world, self._formula, ltl=self._ltl, start=self._start)
         self._attempts.append(Attempt(source, trajectory, diagnostic, margin_m))
         return self._attempts[-1]

@@ -35,7 +35,7 @@ class FlightStatus(StrEnum):
     UNSUPPORTED = "UNSUPPORTED"
 
 
-class Source(StrEnum):
+class FlightSource(StrEnum):
     LATTICE = "lattice"
     ANY_ANGLE = "any_angle"
     RRT_STAR = "rrt_star"
@@ -46,7 +46,7 @@ class Source(StrEnum):
 class Attempt:
     """A flight that was put forward, and what the verifier said of it (None if it was not asked)."""
 
-    source: Source
+    source: FlightSource
     trajectory: Floats
     diagnostic: Diagnostic | None
     margin_m: float = 0.0

@@ -7,9 +7,9 @@ from uav_agents.baselines.dialogue import Dialogue
 from uav_agents.baselines.outcome import flown
 from uav_agents.budget import Budget
 from uav_agents.chat import ReplyError
-from uav_nl2stl.fragment import push_negations
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import parse
+from uav_nl2stl.logic.fragment import push_negations
 from uav_nl2stl.verifier import check_formula
 from uav_nl2stl.world import World
 from uav_schemas import AgentInput, Diagnostic, InputError, Prediction, Stage, Status

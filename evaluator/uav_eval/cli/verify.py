@@ -60,7 +60,7 @@ def verify(
         notes.append("Note: No mission was given (--stl or --task-ir), so only the standing rules were checked.")
     output = diagnostic.model_dump(mode="json")
     if drift:
-        from uav_nl2stl.drift import ErrorModel, drift_risk
+        from uav_nl2stl.verifier.drift import ErrorModel, drift_risk
 
         risk = drift_risk(record.trajectory, world, formula, ErrorModel(drift_sigma, drift_time))
         output["drift"] = risk.model_dump(mode="json")

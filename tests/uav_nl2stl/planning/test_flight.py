@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from uav_nl2stl.certificates import certify, least_time_s
-from uav_nl2stl.flyability import is_flyable
 from uav_nl2stl.logic import parse
 from uav_nl2stl.mission import compile_mission
 from uav_nl2stl.planning import FlightOptions, FlightStatus, Planner, PlanStatus, Source, fly, plan, smooth
-from uav_nl2stl.planning.smoothing import tighten
+from uav_nl2stl.planning.smoothing.smoother import tighten
 from uav_nl2stl.verifier import verify
+from uav_nl2stl.verifier.flyability import is_flyable
 from uav_nl2stl.world import World
 from uav_schemas.errors import InputError
 from uav_schemas.task_ir import TaskIR
