@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -98,18 +98,28 @@ def public_input(task: Task, world_map: WorldMap) -> AgentInput:
 
 def map_hash(world_map: WorldMap) -> str:
     """SHA-256 of all that a map holds but its id."""
-    return _digest(world_map.model_dump(mode="json", exclude={"map_id"}, exclude_none=True))
+    held = {"schema_version": 1} | _stated(world_map, exclude={"map_id"})
+    return _digest(held | {"entities": [{"names": []} | entity for entity in held["entities"]]})
 
 
 def instruction_id(split: str, instruction: str, start: InitialState, hash_of_map: str) -> str:
     """A task's id. It ends in a hash of the public input, so answers to other data cannot be scored by mistake."""
-    return f"{split}-{_digest([instruction, start.model_dump(mode='json'), hash_of_map])[:12]}"
+    state = {"endurance_s": None} | _stated(start)
+    return f"{split}-{_digest([instruction, state, hash_of_map])[:12]}"
 
 
 def content_hash(splits: list[str], data: PathLike | None = None) -> str:
     """The hash that `dataset.json` records. Line endings do not change it."""
     folder = data_folder(data)
     return _digest({split: [read_text(folder / split / name) for name in (TASKS_FILE, MAPS_FILE)] for split in splits})
+
+
+def _stated(record: BaseModel, exclude: set[str] | None = None) -> dict[str, Any]:
+    """The fields that differ from their defaults, so that a later optional field moves no hash.
+
+    The defaults that the hashes of data 1.0.0 include are put back by name.
+    """
+    return record.model_dump(mode="json", exclude=exclude, exclude_defaults=True)
 
 
 def _digest(value: object) -> str:

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable
 
 from uav_schemas import AgentInput, Entity, Kind
 
+__all__ = ["describe_map"]
+
 LEGEND = (
     'A map lists its places by kind, as: id "other names" (category) xmin,ymin..xmax,ymax z low..high. '
     "x is east, y north, z up, in metres. The box encloses the footprint. Without z, a place spans all heights."

@@ -27,6 +27,8 @@ from uav_schemas import InputError, ManifestRow, Task
 from uav_schemas.dataset import SPLITS
 from uav_schemas.files import PathLike, write_atomically
 
+__all__ = ["generate"]
+
 VERSION = "1.0.0"
 BENCHMARK_SEED = 1
 MOST_TASKS = 1_000_000

@@ -13,6 +13,8 @@ from pydantic import BaseModel, ValidationError
 from uav_schemas.errors import InputError, first_problem
 from uav_schemas.limits import MAX_FILE_BYTES, MAX_LINE_BYTES
 
+__all__ = ["read_record"]
+
 Model = TypeVar("Model", bound=BaseModel)
 PathLike = str | os.PathLike[str]
 _PIECE_BYTES = 2**16

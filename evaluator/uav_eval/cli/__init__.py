@@ -8,6 +8,8 @@ import typer
 
 from uav_schemas.errors import InputError
 
+__all__ = ["main"]
+
 BAD_INPUT = 2
 
 
