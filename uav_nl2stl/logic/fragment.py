@@ -21,6 +21,8 @@ __all__ = ["Branch", "GoalStep", "Hold", "UnsupportedFormula", "Witness", "decom
 
 MAX_ALTERNATIVES = 256
 _NEXT_S = 0.1
+_INSTANT_S = 1e-5
+"""The last point can follow a sample by any time at all, so `!last` must not be read as a whole step more."""
 _LAST = f.Proposition("last")
 
 
@@ -191,7 +193,7 @@ class _Decomposer:
                     return (Witness(operand if interval.low_s == 0 else f.TRUE, (Hold(operand, interval),)),)
                 return self.read(_unnested(formula))
             case f.Not():  # only `!last` is left
-                return self._until(f.TRUE, f.Interval(_NEXT_S), (Witness(),))
+                return self._until(f.TRUE, f.Interval(_INSTANT_S), (Witness(),))
         return (Witness(last=True),)
 
     def _conjunction(self, formula: f.Formula, operands: tuple[f.Formula, ...]) -> tuple[Witness, ...]:

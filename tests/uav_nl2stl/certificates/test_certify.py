@@ -91,6 +91,10 @@ def test_impossible_missions_get_their_kind_of_certificate(riverside, formula, k
         ("F G[0,99] in(charger_1) & G(time <= 10)", [[0, 40, 40, 60], [10, 120, 40, 60]]),
         # The start may be a centimetre off.
         ("F[0,4.7] in(charger_1) & G(speed <= 14.893)", [[0, 40.009, 40, 60], [4.7, 110.005, 40, 60]]),
+        # The last point may follow a sample at once.
+        ("!last & G(time <= 0.05)", [[0, 40, 40, 60], [0.04, 40, 40, 60]]),
+        ("F(in(charger_1) & !last) & G(time <= 4.72)", [[0, 40, 40, 60], [4.7, 110.3, 40, 60], [4.71, 110.3, 40, 60]]),
+        ("F(time >= 3 & !last) & G(time <= 3.05)", [[0, 40, 40, 60], [3.04, 40, 40, 60]]),
         ("F in(pad_C) | F in(charger_1)", [[0, 40, 40, 60], [10, 120, 40, 60]]),
     ],
 )
