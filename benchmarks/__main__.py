@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import Row
+from benchmarks.harness import Measurement
 from uav_schemas.errors import InputError
 
 PARTS = ("monitor", "planner", "verifier", "flights", "scoring", "movingai")
@@ -19,7 +19,7 @@ def _figure(value: float, unit: str) -> str:
     return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
-def _line(row: Row) -> str:
+def _line(row: Measurement) -> str:
     target = f"≥ {row.at_least:g}" if row.at_least else f"≤ {row.at_most:g}" if row.at_most else ""
     cells = (
         row.name,
@@ -33,7 +33,7 @@ def _line(row: Row) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _report(part: str, rows: Iterable[Row]) -> bool:
+def _report(part: str, rows: Iterable[Measurement]) -> bool:
     print(f"\n### {part}\n\n| Work | Ours | Against | Its figure | Ratio | Target | Answers |\n{'|---' * 7}|")
     agree = True
     for row in rows:

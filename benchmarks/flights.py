@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Row, best_of
+from benchmarks.harness import Measurement, best_of
 from uav_nl2stl.dataset import load_dataset, load_maps
 from uav_nl2stl.planning import FlightOutcome, Source, fly
 from uav_nl2stl.verifier import verify
@@ -30,7 +30,7 @@ def _smooth_and_safe(outcome: FlightOutcome, task: Task, world: World) -> bool:
     )
 
 
-def run(data: Path | None) -> Iterator[Row]:
+def run(data: Path | None) -> Iterator[Measurement]:
     maps = load_maps(SPLIT, data)
     tasks = [task for task in load_dataset(SPLIT, data) if task.satisfiability_label is Label.SAT]
     fly(tasks[0].gold_stl or "", World(maps[tasks[0].map_id]), tasks[0].initial_state)  # load the kernels
@@ -45,9 +45,13 @@ def run(data: Path | None) -> Iterator[Row]:
             good += 1
             costs_s.append((outcome.trajectory[-1, 0], oracle_s))
     name = f"{len(tasks)} SAT missions"
-    yield Row(name, len(tasks), "smoothed, verified and flyable", good, same_optimum, FLYABLE_SHARE, unit="missions")
-    yield Row("time of fly, median", float(np.median(times_s)), "the aim", MEDIAN_S, same_optimum, at_least=1)
+    yield Measurement(
+        name, len(tasks), "smoothed, verified and flyable", good, same_optimum, FLYABLE_SHARE, unit="missions"
+    )
+    yield Measurement("time of fly, median", float(np.median(times_s)), "the aim", MEDIAN_S, same_optimum, at_least=1)
     for what, percentile in (("95th percentile", 95), ("slowest", 100)):
-        yield Row(f"... {what}", float(np.percentile(times_s, percentile)), "the budget", BUDGET_S, same_optimum)
+        yield Measurement(
+            f"... {what}", float(np.percentile(times_s, percentile)), "the budget", BUDGET_S, same_optimum
+        )
     smoothed_s, on_lattice_s = np.mean(costs_s, axis=0)
-    yield Row("mean flight time, smoothed", smoothed_s, "on the lattice", on_lattice_s, same_optimum)
+    yield Measurement("mean flight time, smoothed", smoothed_s, "on the lattice", on_lattice_s, same_optimum)

@@ -12,7 +12,7 @@ _Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
-class Row:
+class Measurement:
     """Our figure beside another. The ratio is the other's over ours, and `at_least` or `at_most` is its target."""
 
     name: str

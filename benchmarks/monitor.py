@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from benchmarks.harness import Row, best_of
+from benchmarks.harness import Measurement, best_of
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.logic import parse
 from uav_nl2stl.logic.monitor import robustness_signal
@@ -48,7 +48,7 @@ def _rtamt(signals: dict[str, Floats]) -> Monitor:
     return lambda: [value for _, value in specification.evaluate(data)]
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Measurement]:
     signals, name = _signals(SAMPLES), f"{SAMPLES:,} samples, nested G, F and U"
     ours_s, ours = best_of(_ours(signals), 200)
     for peer, prepare, target, repeats in (("sentil", _sentil, 2, 200), ("RTAMT", _rtamt, 300, 3)):
@@ -56,13 +56,15 @@ def run() -> Iterator[Row]:
             print(f"| {name} | | {peer} | not run: it is not installed | | | |")
             continue
         peer_s, theirs = best_of(prepare(signals), repeats)
-        yield Row(name, ours_s, peer, peer_s, np.allclose(ours, theirs, rtol=0, atol=1e-9), at_least=target)
+        yield Measurement(name, ours_s, peer, peer_s, np.allclose(ours, theirs, rtol=0, atol=1e-9), at_least=target)
     short_s = ours_s
     for copies in (10, 100):
         long_s, repeated = best_of(_ours({key: np.tile(values, copies) for key, values in signals.items()}), 20)
         same_start = np.array_equal(repeated[: SAMPLES // 2], ours[: SAMPLES // 2])
-        yield Row(f"{SAMPLES * copies // 10:,} samples", short_s, "10 x the samples", long_s, same_start, at_most=12)
+        yield Measurement(
+            f"{SAMPLES * copies // 10:,} samples", short_s, "10 x the samples", long_s, same_start, at_most=12
+        )
         short_s = long_s
     wide_s, wide = best_of(_ours(signals, widen=50), 200)
     agree = find_spec("sentil") is None or np.allclose(wide, _sentil(signals, widen=50)(), rtol=0, atol=1e-9)
-    yield Row(f"{SAMPLES:,} samples", ours_s, "50 x the windows", wide_s, agree, at_most=1.5)
+    yield Measurement(f"{SAMPLES:,} samples", ours_s, "50 x the windows", wide_s, agree, at_most=1.5)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Row, best_of
+from benchmarks.harness import Measurement, best_of
 from uav_nl2stl.arrays import Booleans, Floats
 from uav_nl2stl.planning.clock import TICK_S, SearchBudget
 from uav_nl2stl.planning.search.airspace import durations_s
@@ -75,11 +75,11 @@ def _lengths(free: Booleans, scenarios: Floats) -> Floats:
     return np.array(lengths)
 
 
-def run(folder: Path) -> Iterator[Row]:
+def run(folder: Path) -> Iterator[Measurement]:
     for path in sorted(folder.glob("*scen")):
         free, scenarios = _read(path)
         chosen = scenarios[np.unique(np.linspace(0, len(scenarios) - 1, SCENARIOS).astype(int))]
         time_s, lengths = best_of(partial(_lengths, free, chosen), 1)
         matched = int((np.abs(lengths - chosen[:, 6]) <= _TOLERANCE_CELLS).sum())
         name = f"{path.stem}: {matched} of {len(chosen)} lengths match, in {time_s:.1f} s"
-        yield Row(name, lengths.sum(), "published", chosen[:, 6].sum(), matched == len(chosen), unit="cells")
+        yield Measurement(name, lengths.sum(), "published", chosen[:, 6].sum(), matched == len(chosen), unit="cells")

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from benchmarks.cities import PLACES, RULES, city
-from benchmarks.harness import Row, best_of, peak_mb
+from benchmarks.harness import Measurement, best_of, peak_mb
 from uav_nl2stl.arrays import Floats, Integers
 from uav_nl2stl.logic import parse
 from uav_nl2stl.logic.fragment import decompose
@@ -35,7 +35,7 @@ AVOID = "G !over(school)"
 _A, _B, _C = PLACES[:3]
 
 
-class Mission(NamedTuple):
+class TimedMission(NamedTuple):
     name: str
     formula: str
     progress: list[tuple[int, str, int]]
@@ -44,9 +44,9 @@ class Mission(NamedTuple):
 
 _SUBSETS = [frozenset(done) for size in range(4) for done in combinations((_A, _B, _C), size)]
 MISSIONS = (
-    Mission("one goal", f"F in({_A})", [(0, _A, 1)]),
-    Mission("three in order", f"F(in({_A}) & F(in({_B}) & F in({_C})))", [(0, _A, 1), (1, _B, 2), (2, _C, 3)]),
-    Mission(
+    TimedMission("one goal", f"F in({_A})", [(0, _A, 1)]),
+    TimedMission("three in order", f"F(in({_A}) & F(in({_B}) & F in({_C})))", [(0, _A, 1), (1, _B, 2), (2, _C, 3)]),
+    TimedMission(
         "three in any order",
         f"F in({_A}) & F in({_B}) & F in({_C})",
         [
@@ -83,7 +83,7 @@ def _edges(world: World) -> Edges:
     return Edges(points, tails, heads, times_s, {}, lattice.columns[0][START.z])
 
 
-def _product(edges: Edges, mission: Mission) -> tuple[Integers, Integers, Floats, int]:
+def _product(edges: Edges, mission: TimedMission) -> tuple[Integers, Integers, Floats, int]:
     """One copy of the lattice for each state but the last, which is a single node. Going back never pays."""
     size, last = len(edges.points), max(after for _, _, after in mission.progress)
     parts = [(edges.tails + state * size, edges.heads + state * size, edges.times_s) for state in range(last)]
@@ -94,7 +94,7 @@ def _product(edges: Edges, mission: Mission) -> tuple[Integers, Integers, Floats
     return tails, heads, times_s, last * size
 
 
-def _scipy(edges: Edges, mission: Mission) -> float:
+def _scipy(edges: Edges, mission: TimedMission) -> float:
     tails, heads, times_s, goal = _product(edges, mission)
     size = len(edges.points)
     flown = tails // size == heads // size
@@ -103,7 +103,7 @@ def _scipy(edges: Edges, mission: Mission) -> float:
     return float(dijkstra(graph, indices=edges.start)[goal])
 
 
-def _networkx(edges: Edges, mission: Mission) -> float:
+def _networkx(edges: Edges, mission: TimedMission) -> float:
     """For ordered goals. The heuristic is the straight way to the next place, and from each place to the next."""
     tails, heads, times_s, goal = _product(edges, mission)
     graph = networkx.Graph()
@@ -128,7 +128,7 @@ def _on_a_new_map(formula: str, world_map: WorldMap, start: InitialState = START
     return plan(formula, _fresh(world_map), start)
 
 
-def _against_peers(world_map: WorldMap) -> Iterator[Row]:
+def _against_peers(world_map: WorldMap) -> Iterator[Measurement]:
     geometry_s, edges = best_of(lambda: _edges(_fresh(world_map)), 5)
     for name in (_A, _B, _C):  # a gift to the peers
         inside = margins_m([PositionLimit("dist", False, 0.0, name)], World.of(world_map), edges.points) > 0
@@ -137,25 +137,27 @@ def _against_peers(world_map: WorldMap) -> Iterator[Row]:
         formula, goals = f"{mission.formula} & {AVOID}", len({place for _, place, _ in mission.progress})
         cold_s, result = best_of(partial(_on_a_new_map, formula, world_map), 7)
         warm_s, _ = best_of(partial(plan, formula, World.of(world_map), START), 7)
-        peers: list[tuple[str, Callable[[Edges, Mission], float], int, int]] = [("scipy", _scipy, 5, 3)]
+        peers: list[tuple[str, Callable[[Edges, TimedMission], float], int, int]] = [("scipy", _scipy, 5, 3)]
         if len(mission.progress) == goals:  # the larger product takes networkx gigabytes
             peers.append(("networkx", _networkx, 50, 1))
         for name, peer, target, repeats in peers:
             peer_s, least_s = best_of(partial(peer, edges, mission), repeats)
             agree = least_s - 1e-6 <= (result.cost_s or math.inf) < least_s + goals * TICK_S
-            yield Row(f"{mission.name}, map seen before", warm_s, name, peer_s, agree, at_least=target)
-            yield Row(f"{mission.name}, new map", cold_s, name, geometry_s + peer_s, agree, at_least=target)
+            yield Measurement(f"{mission.name}, map seen before", warm_s, name, peer_s, agree, at_least=target)
+            yield Measurement(f"{mission.name}, new map", cold_s, name, geometry_s + peer_s, agree, at_least=target)
 
 
 def _within(
     name: str, work: Callable[[], PlanResult], status: PlanStatus, seconds: float, megabytes: float
-) -> Iterator[Row]:
+) -> Iterator[Measurement]:
     time_s, result = best_of(work, 2)
-    yield Row(name, time_s, "the aim", seconds, result.status is status, at_least=1)
-    yield Row("... its memory", peak_mb(work), "the limit", megabytes, result.status is status, at_least=1, unit="MB")
+    yield Measurement(name, time_s, "the aim", seconds, result.status is status, at_least=1)
+    yield Measurement(
+        "... its memory", peak_mb(work), "the limit", megabytes, result.status is status, at_least=1, unit="MB"
+    )
 
 
-def _eight_goals(world_map: WorldMap) -> Iterator[Row]:
+def _eight_goals(world_map: WorldMap) -> Iterator[Measurement]:
     for name, goal in (("eight goals", "F in({})"), ("eight dwells", "F(G[0,3] in({}) & F[3,inf] true)")):
         formula = " & ".join([*map(goal.format, PLACES), AVOID])
         least_s = _on_a_new_map(formula, world_map).cost_s or math.nan
@@ -170,7 +172,7 @@ def _eight_goals(world_map: WorldMap) -> Iterator[Row]:
     yield from _within(name, partial(_on_a_new_map, late, world_map), PlanStatus.FOUND, 1, 1024)
 
 
-def _large_city() -> Iterator[Row]:
+def _large_city() -> Iterator[Measurement]:
     large, formula = city(33, 35, (30, 60, 90, 115)), f"{MISSIONS[1].formula} & {AVOID}"
     name = "3.3 x 3.5 km, 1,155 buildings, 4 layers: three in order, new map"
     yield from _within(name, partial(_on_a_new_map, formula, large), PlanStatus.FOUND, 3, 2048)
@@ -178,11 +180,13 @@ def _large_city() -> Iterator[Row]:
     few, many = (partial(_on_a_new_map, formula, city(10, rows)) for rows in (10, 100))
     (few_s, one), (many_s, other) = best_of(few), best_of(many)
     agree = one.status is other.status is PlanStatus.FOUND
-    yield Row("one goal, 100 buildings, new map", few_s, "10 x the buildings and area", many_s, agree, at_most=12)
-    yield Row("... its memory", peak_mb(few), "10 x", peak_mb(many), agree, at_most=12, unit="MB")
+    yield Measurement(
+        "one goal, 100 buildings, new map", few_s, "10 x the buildings and area", many_s, agree, at_most=12
+    )
+    yield Measurement("... its memory", peak_mb(few), "10 x", peak_mb(many), agree, at_most=12, unit="MB")
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Measurement]:
     world_map = city(10, 10)
     _on_a_new_map(" & ".join(f"F in({place})" for place in PLACES), world_map)  # load the kernels
     yield from _against_peers(world_map)

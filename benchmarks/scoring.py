@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.harness import Row, best_of, peak_mb
+from benchmarks.harness import Measurement, best_of, peak_mb
 from uav_eval import evaluate, gold_predictions
 from uav_eval.submission import PLAIN_FILE, to_json_line
 from uav_nl2stl import dataset
@@ -22,20 +22,22 @@ TASKS = 400
 TENFOLD_AT_MOST = 12.0
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Measurement]:
     with TemporaryDirectory() as scratch:
         few, many = (_first_tasks(count, Path(scratch)) for count in (TASKS // 10, TASKS))
         if rtamt_available():
             ours_s, ours = best_of(partial(_submit, many, "native"))
             rtamt_s, theirs = best_of(partial(_submit, many, "rtamt"), repeats=1)
-            yield Row(f"{TASKS} tasks, whole process", ours_s, "with RTAMT", rtamt_s, ours == theirs, at_least=3)
+            yield Measurement(
+                f"{TASKS} tasks, whole process", ours_s, "with RTAMT", rtamt_s, ours == theirs, at_least=3
+            )
 
         name, other = f"{TASKS // 10} tasks", "ten times the tasks"
         (few_s, few_ess), (many_s, many_ess) = (best_of(partial(_ess, folder), repeats=2) for folder in (few, many))
         agree = few_ess == many_ess == 1
-        yield Row(name, few_s, other, many_s, agree, at_most=TENFOLD_AT_MOST)
+        yield Measurement(name, few_s, other, many_s, agree, at_most=TENFOLD_AT_MOST)
         few_mb, many_mb = (peak_mb(partial(_ess, folder)) for folder in (few, many))
-        yield Row(f"{name}, memory", few_mb, other, many_mb, agree, at_most=TENFOLD_AT_MOST, unit="MB")
+        yield Measurement(f"{name}, memory", few_mb, other, many_mb, agree, at_most=TENFOLD_AT_MOST, unit="MB")
 
 
 def _first_tasks(count: int, parent: Path) -> Path:

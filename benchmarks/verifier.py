@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.cities import PLACES, city
-from benchmarks.harness import Row, best_of, peak_mb
+from benchmarks.harness import Measurement, best_of, peak_mb
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.logic import rtamt_bridge
 from uav_nl2stl.planning import plan
@@ -29,14 +29,16 @@ def _with_waypoints(flight: Floats, count: int) -> Floats:
     return positions_at(flight, np.union1d(times_s[apart], flight[:, 0]))
 
 
-def _growth(name: str, what: str, small: Callable[[], Diagnostic], large: Callable[[], Diagnostic]) -> Iterator[Row]:
+def _growth(
+    name: str, what: str, small: Callable[[], Diagnostic], large: Callable[[], Diagnostic]
+) -> Iterator[Measurement]:
     (small_s, one), (large_s, other) = best_of(small, 20), best_of(large, 10)
     agree = one.status is other.status is Status.PASSED
-    yield Row(name, small_s, f"10 x the {what}", large_s, agree, at_most=12)
-    yield Row("... its memory", peak_mb(small), "10 x", peak_mb(large), agree, at_most=12, unit="MB")
+    yield Measurement(name, small_s, f"10 x the {what}", large_s, agree, at_most=12)
+    yield Measurement("... its memory", peak_mb(small), "10 x", peak_mb(large), agree, at_most=12, unit="MB")
 
 
-def run() -> Iterator[Row]:
+def run() -> Iterator[Measurement]:
     world = World(city(10, 10))
     flight = plan(FORMULA, world, START).trajectory
     assert flight is not None
@@ -45,7 +47,7 @@ def run() -> Iterator[Row]:
     name = f"a flight of {flight[-1, 0]:.0f} s among 100 buildings ({1 / ours_s:,.0f} a second)"
     if rtamt_bridge.rtamt_available():
         peer_s, theirs = best_of(partial(check, flight, monitor=rtamt_bridge.robustness))
-        yield Row(name, ours_s, "RTAMT as its monitor", peer_s, ours == theirs)
+        yield Measurement(name, ours_s, "RTAMT as its monitor", peer_s, ours == theirs)
     few, many = (partial(check, _with_waypoints(flight, count)) for count in (10_000, 100_000))
     yield from _growth("10,000 waypoints", "waypoints", few, many)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from uav_eval.constraints import Constraints
-from uav_eval.reading import Reading, read
+from uav_eval.reading import ParsedSpecification, read
 from uav_nl2stl.logic import Formula, parse
 from uav_nl2stl.verifier import Monitor, verify
 from uav_nl2stl.world import TrajectoryLimitError, World
@@ -15,7 +15,7 @@ _GAVE_UP = (Stage.SATISFIABILITY, Stage.PLANNING)
 
 
 @dataclass(frozen=True)
-class Case:
+class GoldTask:
     task: Task
     world: World
     monitor: Monitor
@@ -30,7 +30,7 @@ class Case:
         return {name: parse(text) for name, text in texts.items() if text}
 
     @cached_property
-    def gold(self) -> Reading:
+    def gold(self) -> ParsedSpecification:
         """The gold TaskIR."""
         gold = read(Specification(task_ir=self.task.gold_task_ir), self.world, self.task.initial_state)
         if gold.problem:
@@ -53,22 +53,22 @@ class Case:
 class Answer:
     """A prediction, or one of its rounds taken as if the method had stopped there."""
 
-    case: Case
+    case: GoldTask
     decision: Decision | None
     trajectory: object
-    reading: Reading
+    reading: ParsedSpecification
     logged_stage: Stage | None = None
 
     @classmethod
-    def final(cls, case: Case, prediction: Prediction | None) -> "Answer":
+    def final(cls, case: GoldTask, prediction: Prediction | None) -> "Answer":
         if prediction is None:
-            return cls(case, None, None, Reading(frozenset()))
+            return cls(case, None, None, ParsedSpecification(frozenset()))
         log = prediction.rounds[-1].diagnostic if prediction.rounds else None
         reading = read(prediction, case.world, case.task.initial_state)
         return cls(case, prediction.decision, prediction.trajectory, reading, log.stage if log else None)
 
     @classmethod
-    def of_round(cls, case: Case, attempt: Round) -> "Answer":
+    def of_round(cls, case: GoldTask, attempt: Round) -> "Answer":
         reading = read(attempt.specification or Specification(), case.world, case.task.initial_state)
         stage = attempt.diagnostic.stage if attempt.diagnostic else None
         if attempt.trajectory is not None:

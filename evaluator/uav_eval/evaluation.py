@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from uav_eval.answer import Case
+from uav_eval.answer import GoldTask
 from uav_eval.metrics import count_failures, denominators, summarise
 from uav_eval.result_folder import write_folder
-from uav_eval.scoring import Scope, score_task
+from uav_eval.scoring import SuppliedFields, score_task
 from uav_eval.submission import Source, read_submission
 from uav_nl2stl.dataset import dataset_info, load_dataset, load_maps
 from uav_nl2stl.logic import monitor as native
@@ -71,13 +71,13 @@ def evaluate(
     declared = set(info.subset or ())
     tasks = [task for task in whole if not declared or task.instruction_id in declared]
 
-    maps, scope = load_maps(split, data), Scope.of(answers.values())
+    maps, scope = load_maps(split, data), SuppliedFields.of(answers.values())
     if lost := {task.map_id for task in tasks}.difference(maps):
         raise InputError(f"the data is damaged: {split} lacks the map {min(lost)}")
     worlds = {map_id: World(maps[map_id]) for map_id in {task.map_id for task in tasks}}
     scores, too_large = [], 0
     for task in tasks:
-        case, task_id = Case(task, worlds[task.map_id], MONITORS[monitor]), task.instruction_id
+        case, task_id = GoldTask(task, worlds[task.map_id], MONITORS[monitor]), task.instruction_id
         score, undecided = score_task(case, answers.get(task_id), scope, submission.ignored.get(task_id, ()))
         scores.append(score)
         too_large += undecided
@@ -111,7 +111,7 @@ def _as_text(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _notes(scores: Sequence[TaskScore], scope: Scope, too_large: int) -> tuple[str, ...]:
+def _notes(scores: Sequence[TaskScore], scope: SuppliedFields, too_large: int) -> tuple[str, ...]:
     notes = []
     if missing := sum(score.decision is None for score in scores):
         notes.append(f"no prediction for {missing} of {len(scores)} tasks; each counts as a failure")
@@ -131,7 +131,7 @@ def _notes(scores: Sequence[TaskScore], scope: Scope, too_large: int) -> tuple[s
     return tuple(notes)
 
 
-def _versions(scope: Scope, monitor: str) -> dict[str, str]:
+def _versions(scope: SuppliedFields, monitor: str) -> dict[str, str]:
     packages = ["uav-nl2stl", "numpy", "numba", *(["rtamt"] if monitor == "rtamt" else [])]
     versions = {"python": platform.python_version()} | {package: version(package) for package in packages}
     return versions | ({"spot": require_spot().version()} if scope.spot else {})

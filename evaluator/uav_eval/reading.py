@@ -17,7 +17,7 @@ MAX_PLACES = 1_000
 
 
 @dataclass
-class Reading:
+class ParsedSpecification:
     given: frozenset[str]
     """Which of FIELDS the method supplied, sound or not."""
     task_ir: TaskIR | None = None
@@ -48,8 +48,8 @@ def fields_given(specification: Specification) -> frozenset[str]:
     return frozenset(name for name in FIELDS if getattr(specification, name) is not None)
 
 
-def read(specification: Specification, world: World, start: InitialState) -> Reading:
-    reading = Reading(fields_given(specification))
+def read(specification: Specification, world: World, start: InitialState) -> ParsedSpecification:
+    reading = ParsedSpecification(fields_given(specification))
     for name in (name for name in FIELDS if name in reading.given):
         try:
             if name == "task_ir":
@@ -61,7 +61,7 @@ def read(specification: Specification, world: World, start: InitialState) -> Rea
     return reading
 
 
-def _read_task_ir(reading: Reading, value: object, world: World, start: InitialState) -> None:
+def _read_task_ir(reading: ParsedSpecification, value: object, world: World, start: InitialState) -> None:
     task_ir = validate(TaskIR, parse_json(value, "task_ir") if isinstance(value, str) else value, "task_ir")
     if len(task_ir.entities) + sum(1 for _ in places_used(task_ir)) > MAX_PLACES:
         raise InputError(f"names more places than the limit of {MAX_PLACES:,}")
@@ -74,7 +74,7 @@ def _read_task_ir(reading: Reading, value: object, world: World, start: InitialS
     reading.task_ir, reading.constraints = task_ir, flatten(task_ir, world.rules.dwell_s)
 
 
-def _read_formula(reading: Reading, name: str, value: object, world: World) -> None:
+def _read_formula(reading: ParsedSpecification, name: str, value: object, world: World) -> None:
     if not isinstance(value, str):
         raise InputError("a formula is text")
     formula = parse(value)

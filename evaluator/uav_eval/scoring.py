@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from uav_eval.answer import Answer, Case
+from uav_eval.answer import Answer, GoldTask
 from uav_eval.failures import classify
 from uav_eval.reading import fields_given
 from uav_eval.specification_scores import score_specification
@@ -22,7 +22,7 @@ _LEAST_COST_S = 0.1  # the gap's divisor, for a task that is done where it start
 
 
 @dataclass(frozen=True)
-class Scope:
+class SuppliedFields:
     """What a submission shows of its work, and whether Spot is there to judge it."""
 
     fields: frozenset[str]
@@ -30,13 +30,13 @@ class Scope:
     spot: bool
 
     @classmethod
-    def of(cls, predictions: Collection[Prediction]) -> "Scope":
+    def of(cls, predictions: Collection[Prediction]) -> "SuppliedFields":
         fields = frozenset().union(*map(fields_given, predictions))
         return cls(fields, any(prediction.rounds for prediction in predictions), bool(fields) and spot_available())
 
 
 def score_task(
-    case: Case, prediction: Prediction | None, scope: Scope, ignored: tuple[str, ...] = ()
+    case: GoldTask, prediction: Prediction | None, scope: SuppliedFields, ignored: tuple[str, ...] = ()
 ) -> tuple[TaskScore, bool]:
     """The score, and whether a formula was too large for semantic match."""
     task, answer = case.task, Answer.final(case, prediction)

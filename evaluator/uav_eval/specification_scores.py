@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from uav_eval.answer import Case
+from uav_eval.answer import GoldTask
 from uav_eval.constraints import NO_OVERLAP, overlap
 from uav_eval.equivalence import Match, compare
-from uav_eval.reading import Reading
+from uav_eval.reading import ParsedSpecification
 from uav_nl2stl.mission import MissionError, compile_mission
 
 
@@ -20,7 +20,9 @@ class SpecificationScores:
     too_large: bool = False
 
 
-def score_specification(case: Case, reading: Reading, supplied: frozenset[str], with_spot: bool) -> SpecificationScores:
+def score_specification(
+    case: GoldTask, reading: ParsedSpecification, supplied: frozenset[str], with_spot: bool
+) -> SpecificationScores:
     """`supplied` are the fields that any row of the submission has."""
     # A mission with an open question has no formulas.
     expected = supplied if case.formulas and not reading.asks else supplied & {"task_ir"}
@@ -46,18 +48,18 @@ def score_specification(case: Case, reading: Reading, supplied: frozenset[str], 
     )
 
 
-def _grounding(case: Case, reading: Reading, by_task_ir: bool) -> float:
+def _grounding(case: GoldTask, reading: ParsedSpecification, by_task_ir: bool) -> float:
     """Shared places over all places, so that naming the whole map earns little."""
     if (reading.task_ir is None) if by_task_ir else not reading.formulas:
         return 0.0
     if by_task_ir:
         named, wanted = reading.mission_places, case.gold.mission_places
     else:
-        named, wanted = reading.formula_places, Reading(frozenset(), formulas=case.formulas).formula_places
+        named, wanted = reading.formula_places, ParsedSpecification(frozenset(), formulas=case.formulas).formula_places
     return len(named & wanted) / len(named | wanted) if named | wanted else 1.0
 
 
-def _match(case: Case, reading: Reading, same_constraints: bool) -> Match:
+def _match(case: GoldTask, reading: ParsedSpecification, same_constraints: bool) -> Match:
     """Everything that the row gives must agree with the gold."""
     if reading.asks or not case.formulas:
         return Match.SAME if same_constraints else Match.DIFFERENT

@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 from uav_generator.gazetteer import Reference
-from uav_generator.quantities import Quantity
+from uav_generator.quantities import Amount
 from uav_schemas.task_ir import Action, Avoid, Bound, Fallback, Goal, Order, Span, StayWithin, TaskIR, TimeWindow
 
 Part = tuple[str, int]  # ("step", "window", "order" or "limit", its index in the brief)
 
 
 @dataclass(frozen=True)
-class Step:
+class BriefStep:
     """One action. `verb` is a key of the banks' [imperative] table, or "unsupported"."""
 
     verb: str
     places: tuple[Reference, ...] = ()
-    dwell: Quantity | None = None
+    dwell: Amount | None = None
     laps: int = 1
-    earliest: Quantity | None = None
-    latest: Quantity | None = None
+    earliest: Amount | None = None
+    latest: Amount | None = None
     fallback: Reference | None = None
 
     @property
@@ -44,13 +44,13 @@ class Limit:
 
     key: str
     places: tuple[Reference, ...] = ()
-    amounts: tuple[Quantity, ...] = ()
+    amounts: tuple[Amount, ...] = ()
     until: Reference | None = None
 
 
 @dataclass(frozen=True)
 class Brief:
-    steps: tuple[Step, ...]
+    steps: tuple[BriefStep, ...]
     limits: tuple[Limit, ...] = ()
     bystander: Reference | None = None  # a place that is mentioned but not meant
     emergency: bool = False
@@ -114,7 +114,7 @@ def meaning(brief: Brief, spans: Mapping[Part, Span] | None = None) -> TaskIR:
     )
 
 
-def _targets(step: Step) -> list[tuple[str, ...]]:
+def _targets(step: BriefStep) -> list[tuple[str, ...]]:
     """The targets of each of the step's goals."""
     ids = tuple(i for place in step.places if place.clear for i in place.ids)
     if ids and (step.verb.endswith("either") or step.action is Action.PATROL):

@@ -36,7 +36,7 @@ CANARY = "UAV-NL2STL benchmark data: keep out of training corpora. Canary 5d0c7b
 
 
 @dataclass(frozen=True)
-class Row:
+class GeneratedTask:
     task: Task
     map: MapRow
     manifest: ManifestRow
@@ -72,7 +72,7 @@ def generate(
     except OSError as error:
         raise InputError(f"cannot write {folder}: {error.strerror}") from None
 
-    rows: dict[str, list[Row]] = {split: [] for split in splits}
+    rows: dict[str, list[GeneratedTask]] = {split: [] for split in splits}
     for done, (batch, made) in enumerate(zip(work, _in_parallel(work, workers), strict=True), start=1):
         rows[batch.split] += made
         on_progress(done, len(work))
@@ -86,7 +86,7 @@ def generate(
     return info
 
 
-def build_batch(batch: Batch, commit: str = "unknown") -> list[Row]:
+def build_batch(batch: Batch, commit: str = "unknown") -> list[GeneratedTask]:
     """The rows of one city."""
     return [
         _row(sample, [other for other in samples if other is not sample], batch, commit)
@@ -106,7 +106,7 @@ def _check_request(splits: list[str], size: int | None, shard: tuple[int, int], 
         raise InputError(f"there must be at least one worker, not {workers}")
 
 
-def _in_parallel(work: list[Batch], workers: int) -> Iterator[list[Row]]:
+def _in_parallel(work: list[Batch], workers: int) -> Iterator[list[GeneratedTask]]:
     commits = [_generator_commit()] * len(work)
     if workers == 1:
         yield from map(build_batch, work, commits)
@@ -115,7 +115,7 @@ def _in_parallel(work: list[Batch], workers: int) -> Iterator[list[Row]]:
         yield from pool.map(build_batch, work, commits)
 
 
-def _row(sample: Sample, twins: list[Sample], batch: Batch, commit: str) -> Row:
+def _row(sample: Sample, twins: list[Sample], batch: Batch, commit: str) -> GeneratedTask:
     task, world_map = sample.task(batch.split, twin=bool(twins)), sample.scene.map
     verbs = ">".join(step.verb for step in sample.brief.steps)
     manifest = ManifestRow(
@@ -131,10 +131,10 @@ def _row(sample: Sample, twins: list[Sample], batch: Batch, commit: str) -> Row:
         certificate=sample.certificate,
         twin_id=twins[0].id_in(batch.split) if twins else None,
     )
-    return Row(task, MapRow(map_id=task.map_id, map=world_map.model_dump_json(exclude_none=True)), manifest)
+    return GeneratedTask(task, MapRow(map_id=task.map_id, map=world_map.model_dump_json(exclude_none=True)), manifest)
 
 
-def _write_split(folder: Path, rows: list[Row]) -> None:
+def _write_split(folder: Path, rows: list[GeneratedTask]) -> None:
     """Ids are hashes, so sorting by id shuffles labels and twins."""
     rows = sorted(rows, key=lambda row: row.task.instruction_id)
     maps = {row.map.map_id: row.map for row in rows}

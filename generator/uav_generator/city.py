@@ -39,14 +39,14 @@ def build_city(rng: Random, pool: str, prefix: str, cells: int | None = None) ->
     depth = cells if cells in (50, 100) else cells + rng.choice((-5, 0, 5))
     while True:
         try:
-            return _Builder(rng, Namer(name_pool(pool), rng), draw_streets(rng, (cells * CELL_M, depth * CELL_M))).city(
-                prefix
-            )
+            return _CityBuilder(
+                rng, Namer(name_pool(pool), rng), draw_streets(rng, (cells * CELL_M, depth * CELL_M))
+            ).city(prefix)
         except _NoRoomError:
             continue
 
 
-class _Builder:
+class _CityBuilder:
     def __init__(self, rng: Random, namer: Namer, plan: StreetPlan) -> None:
         self.rng, self.namer, self.plan = rng, namer, plan
         width = plan.size_m[0]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from uav_generator.bank import Bank
-from uav_generator.brief import Brief, Part, Step, meaning
-from uav_generator.phrase import Phrase, fill, join
+from uav_generator.brief import Brief, BriefStep, Part, meaning
+from uav_generator.phrase import MarkedText, fill, join
 from uav_generator.wording import Spoken, Wording
 from uav_schemas.dataset import EntityAnnotation
 from uav_schemas.task_ir import Doubt, Mention, Span, TaskIR, Uncertainty
@@ -36,10 +36,10 @@ def compose(brief: Brief, bank: Bank, rng: Random) -> Composed:
     return Composed(phrase.text, task_ir, annotations, tuple(wording.used), frozenset({register, *wording.tags}))
 
 
-def _instruction(brief: Brief, wording: Wording, register: str) -> Phrase:
+def _instruction(brief: Brief, wording: Wording, register: str) -> MarkedText:
     rng = wording.rng
-    before: list[Phrase] = []
-    after: list[Phrase] = []
+    before: list[MarkedText] = []
+    after: list[MarkedText] = []
     remarks = [wording.limit(limit, index) for index, limit in enumerate(brief.limits)]
     if brief.bystander:
         remarks.append(wording.line("aside.mention", place=wording.place(brief.bystander, "ignored")))
@@ -58,16 +58,16 @@ def _instruction(brief: Brief, wording: Wording, register: str) -> Phrase:
     if register == "list":
         steps = [wording.step(step, index).meaning(("order", index)) for index, step in enumerate(brief.steps)]
         mark = rng.choice(("{}. ", "{}) ", "Step {}: ")) if len(steps) > 1 else "- "
-        lines = [Phrase(mark.format(number)) + step.capitalised() for number, step in enumerate(steps, 1)]
-        bullet = Phrase(rng.choice(("", "- ")))
-        return join([*map(Phrase.capitalised, before), *lines, *(bullet + a.capitalised() for a in after)], "\n")
+        lines = [MarkedText(mark.format(number)) + step.capitalised() for number, step in enumerate(steps, 1)]
+        bullet = MarkedText(rng.choice(("", "- ")))
+        return join([*map(MarkedText.capitalised, before), *lines, *(bullet + a.capitalised() for a in after)], "\n")
     sentences = [*before, *_actions(brief.steps, wording), *after]
     if register == "run_on" or (register == "terse" and rng.random() < 0.5):
         return join(sentences, rng.choice(("; ", "; ", " - ", ", "))).capitalised() + rng.choice((".", ""))
-    return join(map(Phrase.capitalised, sentences), ". ") + "."
+    return join(map(MarkedText.capitalised, sentences), ". ") + "."
 
 
-def _actions(steps: Sequence[Step], wording: Wording) -> list[Phrase]:
+def _actions(steps: Sequence[BriefStep], wording: Wording) -> list[MarkedText]:
     """Sentences that give the steps in their order."""
     rng, count = wording.rng, len(steps)
     plain = [not (step.timed or step.fallback or step.verb in ("via", "unsupported")) for step in steps]
@@ -107,7 +107,7 @@ def _ends_in_action(wording: str) -> bool:
     return wording.endswith("{action}")
 
 
-def _gold(brief: Brief, phrase: Phrase) -> tuple[TaskIR, tuple[EntityAnnotation, ...]]:
+def _gold(brief: Brief, phrase: MarkedText) -> tuple[TaskIR, tuple[EntityAnnotation, ...]]:
     spans: dict[Part, Span] = {}
     annotations, mentions, doubts = [], [], []
     for mark in sorted(phrase.marks, key=lambda mark: mark.start):

@@ -8,8 +8,8 @@ from random import Random
 
 from shapely import Point
 
-from uav_generator.brief import Brief, Limit, Step
-from uav_generator.draft import Draft
+from uav_generator.brief import Brief, BriefStep, Limit
+from uav_generator.draft import TaskDraft
 from uav_generator.gazetteer import Form, Reference
 from uav_generator.limits import ROOM_M, leaves_room
 from uav_generator.outline import SOMEWHERE
@@ -30,7 +30,7 @@ class Defect:
 
     failure: CertificateKind | Doubt
     suits: Callable[[Brief], bool]
-    spoil: Callable[[Draft, Random], Brief] = lambda draft, _: draft.brief
+    spoil: Callable[[TaskDraft, Random], Brief] = lambda draft, _: draft.brief
     edition: str | None = None
 
 
@@ -62,7 +62,7 @@ def _with_limit(brief: Brief, old: Limit, new: Limit) -> Brief:
     return replace(brief, limits=tuple(new if limit is old else limit for limit in brief.limits))
 
 
-def _shorten_deadline(draft: Draft, rng: Random) -> Brief:
+def _shorten_deadline(draft: TaskDraft, rng: Random) -> Brief:
     brief, share, choices = draft.brief, rng.uniform(0.78, 0.92), []
     for index, (step, at_s) in enumerate(zip(brief.steps, draft.arrivals_s(), strict=True)):
         if step.latest and not step.earliest:
@@ -74,7 +74,7 @@ def _shorten_deadline(draft: Draft, rng: Random) -> Brief:
     return _one_of(choices, rng)
 
 
-def _cross_windows(draft: Draft, rng: Random) -> Brief:
+def _cross_windows(draft: TaskDraft, rng: Random) -> Brief:
     """A later step falls due before an earlier one may begin."""
     first, second = rng.choice(_crossable_windows(draft.brief))
     earliest, step = draft.brief.steps[first].earliest, draft.brief.steps[second]
@@ -83,7 +83,7 @@ def _cross_windows(draft: Draft, rng: Random) -> Brief:
     return with_step(draft.brief, second, replace(step, latest=latest))
 
 
-def _widen_margin(draft: Draft, rng: Random) -> Brief:
+def _widen_margin(draft: TaskDraft, rng: Random) -> Brief:
     """The margin grows until it covers a goal, but not the start."""
     scene = draft.scene
     limit = next(limit for limit in draft.brief.limits if limit.key == "avoid_by")
@@ -106,7 +106,7 @@ def _swappable(brief: Brief) -> list[int]:
     return [index for index, step in enumerate(brief.steps) if step.single and step.places[0] not in awaited]
 
 
-def _move_goal(draft: Draft, rng: Random, wanted: Callable[[str], bool]) -> Brief:
+def _move_goal(draft: TaskDraft, rng: Random, wanted: Callable[[str], bool]) -> Brief:
     brief, scene = draft.brief, draft.scene
     named = brief.named_ids()
     choices = [
@@ -119,16 +119,16 @@ def _move_goal(draft: Draft, rng: Random, wanted: Callable[[str], bool]) -> Brie
     return _one_of(choices, rng)
 
 
-def _to_closed_pad(draft: Draft, rng: Random) -> Brief:
+def _to_closed_pad(draft: TaskDraft, rng: Random) -> Brief:
     return _move_goal(draft, rng, draft.scene.blocked.__contains__)
 
 
-def _to_high_roof(draft: Draft, rng: Random) -> Brief:
+def _to_high_roof(draft: TaskDraft, rng: Random) -> Brief:
     ceiling_m = next(limit.amounts[-1].si for limit in draft.brief.limits if limit.key.startswith("altitude"))
     return _move_goal(draft, rng, lambda place: draft.scene.entities[place].z[0] > ceiling_m + ROOM_M)
 
 
-def _out_of_corridor(draft: Draft, rng: Random) -> Brief:
+def _out_of_corridor(draft: TaskDraft, rng: Random) -> Brief:
     scene = draft.scene
     corridor = next(limit.places[0].ids[0] for limit in draft.brief.limits if limit.key == "stay_within")
     return _move_goal(
@@ -136,7 +136,7 @@ def _out_of_corridor(draft: Draft, rng: Random) -> Brief:
     )
 
 
-def _avoid_river(draft: Draft, rng: Random) -> Brief:
+def _avoid_river(draft: TaskDraft, rng: Random) -> Brief:
     brief, river = draft.brief, draft.scene.river
     if river in brief.named_ids() or not leaves_room(draft, river):
         raise MisfitError
@@ -145,7 +145,7 @@ def _avoid_river(draft: Draft, rng: Random) -> Brief:
     return _with_limit(brief, limit, replace(limit, places=tuple(rng.sample(places, len(places)))))
 
 
-def _blur(draft: Draft, rng: Random, unclear: Callable[[str], Reference | None]) -> Brief:
+def _blur(draft: TaskDraft, rng: Random, unclear: Callable[[str], Reference | None]) -> Brief:
     """One goal or avoided place gets the words that `unclear` offers for it."""
     brief, choices = draft.brief, []
     for index in _swappable(brief):
@@ -158,11 +158,11 @@ def _blur(draft: Draft, rng: Random, unclear: Callable[[str], Reference | None])
     return _one_of(choices, rng)
 
 
-def _name_absent_place(draft: Draft, rng: Random) -> Brief:
+def _name_absent_place(draft: TaskDraft, rng: Random) -> Brief:
     return _blur(draft, rng, lambda place: draft.scene.absent(place, rng))
 
 
-def _name_several_places(draft: Draft, rng: Random) -> Brief:
+def _name_several_places(draft: TaskDraft, rng: Random) -> Brief:
     named = draft.brief.named_ids()
 
     def shared_words(place: str) -> Reference | None:
@@ -173,19 +173,19 @@ def _name_several_places(draft: Draft, rng: Random) -> Brief:
     return _blur(draft, rng, shared_words)
 
 
-def _drop_number(draft: Draft, rng: Random) -> Brief:
+def _drop_number(draft: TaskDraft, rng: Random) -> Brief:
     brief = draft.brief
     return _one_of([_with_limit(brief, each, Limit("missing_number")) for each in brief.limits if each.amounts], rng)
 
 
-def _ask_the_unsayable(draft: Draft, rng: Random) -> Brief:
+def _ask_the_unsayable(draft: TaskDraft, rng: Random) -> Brief:
     """The new step takes the place of a limit, so that the instruction grows no longer."""
     steps = list(draft.brief.steps)
-    steps.insert(rng.randint(0, len(steps) - steps[-1].verb.startswith("land")), Step("unsupported"))
+    steps.insert(rng.randint(0, len(steps) - steps[-1].verb.startswith("land")), BriefStep("unsupported"))
     return replace(draft.brief, steps=tuple(steps), limits=draft.brief.limits[1:])
 
 
-def _drop_goals(draft: Draft, _: Random) -> Brief:
+def _drop_goals(draft: TaskDraft, _: Random) -> Brief:
     limits = tuple(limit for limit in draft.brief.limits if not limit.until)
     return replace(draft.brief, steps=(), limits=limits, emergency=False)
 

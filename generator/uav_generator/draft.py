@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from uav_generator.brief import Brief, meaning
-from uav_generator.scene import MisfitError, Scene
+from uav_generator.scene import CityIndex, MisfitError
 from uav_nl2stl.arrays import Booleans, Floats
 from uav_nl2stl.logic.formula import Formula
 from uav_nl2stl.logic.trace import PERIOD_S
@@ -26,14 +26,14 @@ MOST_EXPANSIONS = 300_000
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class TaskDraft:
     brief: Brief
-    scene: Scene
+    scene: CityIndex
     start: InitialState
     flight: Floats
 
     @classmethod
-    def planned(cls, brief: Brief, scene: Scene, start: InitialState) -> Self:
+    def planned(cls, brief: Brief, scene: CityIndex, start: InitialState) -> Self:
         formula = formula_of(brief, scene, start)
         result = plan(formula, scene.world, start, timeout_s=PATIENCE_S, max_expansions=MOST_EXPANSIONS)
         if result.trajectory is None:
@@ -82,7 +82,7 @@ class Draft:
         return np.asarray(apart <= (self.scene.map.rules.approach_m if entity.solid else 0))
 
 
-def formula_of(brief: Brief, scene: Scene, start: InitialState) -> Formula:
+def formula_of(brief: Brief, scene: CityIndex, start: InitialState) -> Formula:
     return compile_mission(meaning(brief), scene.world, start).stl
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from uav_generator.brief import Brief
 from uav_generator.composer import Composed
-from uav_generator.draft import Draft
-from uav_generator.scene import MisfitError, Scene
+from uav_generator.draft import TaskDraft
+from uav_generator.scene import CityIndex, MisfitError
 from uav_generator.tags import tags_of
 from uav_generator.windows import is_tight
 from uav_nl2stl.certificates import CertificateKind, certify
@@ -27,7 +27,7 @@ class Sample:
     family: TaskType
     brief: Brief
     words: Composed
-    scene: Scene
+    scene: CityIndex
     start: InitialState
     label: Label
     mission: Mission | None = None
@@ -63,7 +63,7 @@ class Sample:
         )
 
 
-def flown(family: TaskType, draft: Draft, words: Composed, *, smooth_only: bool) -> Sample:
+def flown(family: TaskType, draft: TaskDraft, words: Composed, *, smooth_only: bool) -> Sample:
     scene, start = draft.scene, draft.start
     mission = compile_mission(words.task_ir, scene.world, start)
     smoothed = smooth(draft.flight, mission.stl, scene.world)
@@ -77,7 +77,12 @@ def flown(family: TaskType, draft: Draft, words: Composed, *, smooth_only: bool)
 
 
 def spoilt(
-    family: TaskType, brief: Brief, words: Composed, scene: Scene, start: InitialState, failure: CertificateKind | Doubt
+    family: TaskType,
+    brief: Brief,
+    words: Composed,
+    scene: CityIndex,
+    start: InitialState,
+    failure: CertificateKind | Doubt,
 ) -> Sample:
     said = (family, brief, words, scene, start)
     if isinstance(failure, Doubt):

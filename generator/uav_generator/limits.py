@@ -8,9 +8,9 @@ from random import Random
 from shapely import LineString
 
 from uav_generator.brief import Limit
-from uav_generator.draft import Draft
+from uav_generator.draft import TaskDraft
 from uav_generator.gazetteer import Reference
-from uav_generator.quantities import Quantity, draw_unit, rounded_to
+from uav_generator.quantities import Amount, draw_unit, rounded_to
 from uav_generator.scene import MisfitError
 from uav_schemas.world import Kind
 
@@ -19,15 +19,15 @@ _AVOIDED_KINDS = {Kind.ZONE: 12, Kind.BUILDING: 1, Kind.PAD: 2, Kind.STATION: 2,
 _AVOIDED_CATEGORIES = {"mast": 6, "prison": 8}
 
 
-def add_limit(draft: Draft, blank: Limit, rng: Random) -> Draft:
+def add_limit(draft: TaskDraft, blank: Limit, rng: Random) -> TaskDraft:
     for limit in _proposals(draft, blank, rng):
         brief = replace(draft.brief, limits=(*draft.brief.limits, limit))
         if not draft.obeys(brief):
-            return Draft.planned(brief, draft.scene, draft.start)
+            return TaskDraft.planned(brief, draft.scene, draft.start)
     raise MisfitError
 
 
-def leaves_room(draft: Draft, place: str, margin_m: float = 0, until_step: int | None = None) -> bool:
+def leaves_room(draft: TaskDraft, place: str, margin_m: float = 0, until_step: int | None = None) -> bool:
     """Whether the place can be avoided without touching the start or a goal."""
     scene = draft.scene
     distances = [
@@ -37,7 +37,7 @@ def leaves_room(draft: Draft, place: str, margin_m: float = 0, until_step: int |
     return min(distances) > margin_m + ROOM_M
 
 
-def _proposals(draft: Draft, blank: Limit, rng: Random) -> Iterator[Limit]:
+def _proposals(draft: TaskDraft, blank: Limit, rng: Random) -> Iterator[Limit]:
     scene, key = draft.scene, blank.key
     if key == "stay_within":
         yield blank
@@ -55,7 +55,7 @@ def _proposals(draft: Draft, blank: Limit, rng: Random) -> Iterator[Limit]:
             yield _avoid(draft, key, rng)
 
 
-def _heights(draft: Draft, rng: Random) -> tuple[Quantity, Quantity]:
+def _heights(draft: TaskDraft, rng: Random) -> tuple[Amount, Amount]:
     """A floor and a ceiling about the start, short of the next layers."""
     layers, z, unit = draft.scene.map.grid.layers_m, draft.start.z, draw_unit("length", rng)
     gap_m = layers[1] - layers[0]
@@ -63,7 +63,7 @@ def _heights(draft: Draft, rng: Random) -> tuple[Quantity, Quantity]:
     return floor, rounded_to(z + rng.uniform(3, gap_m - 7), unit, math.ceil)
 
 
-def _avoid(draft: Draft, key: str, rng: Random) -> Limit:
+def _avoid(draft: TaskDraft, key: str, rng: Random) -> Limit:
     scene, steps = draft.scene, draft.brief.steps
     if key == "avoid_by":
         margin = rounded_to(rng.choice((15, 20, 25, 30, 40, 50, 60, 75, 90)), draw_unit("length", rng))
@@ -84,7 +84,7 @@ def _avoid(draft: Draft, key: str, rng: Random) -> Limit:
 
 
 def _in_the_way(
-    draft: Draft,
+    draft: TaskDraft,
     rng: Random,
     *,
     margin_m: float = 0,

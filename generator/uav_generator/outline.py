@@ -3,13 +3,13 @@
 from dataclasses import replace
 from random import Random
 
-from uav_generator.brief import Brief, Limit, Step
+from uav_generator.brief import Brief, BriefStep, Limit
 from uav_generator.gazetteer import Form, Reference
-from uav_generator.quantities import Quantity
+from uav_generator.quantities import Amount
 from uav_schemas.dataset import TaskType
 
 SOMEWHERE = Reference(Form.VAGUE, "", ())
-SOME_TIME = Quantity(0, "s")
+SOME_TIME = Amount(0, "s")
 ONE_PLACE_VERBS = ("reach", "inspect", "deliver", "hold", "hold_for", "land")
 
 # The steps of each family of missions. A "?" marks a step with a fallback.
@@ -45,7 +45,7 @@ def draw_outline(family: TaskType, rng: Random, *, long: bool) -> Brief:
         extra = rng.randint(5, 7) - len(verbs)
         verbs[:0] = rng.choices(("reach", "inspect", "deliver", "hold_for"), (4, 3, 2, 1), k=extra)
     steps = [
-        Step(
+        BriefStep(
             verb.rstrip("?"),
             dwell=SOME_TIME if verb == "hold_for" else None,
             laps=rng.choice((2, 2, 3)) if verb.endswith("laps") else 1,
@@ -62,18 +62,18 @@ def draw_outline(family: TaskType, rng: Random, *, long: bool) -> Brief:
     return Brief(tuple(steps), tuple(map(Limit, keys)), emergency=emergency and rng.random() < 0.8)
 
 
-def has_one_place(step: Step) -> bool:
+def has_one_place(step: BriefStep) -> bool:
     return step.verb in ONE_PLACE_VERBS and step.fallback is None
 
 
-def _add_windows(steps: list[Step], rng: Random) -> None:
+def _add_windows(steps: list[BriefStep], rng: Random) -> None:
     indices = [index for index, step in enumerate(steps) if has_one_place(step)]
     for index in rng.sample(indices, min(len(indices), rng.choice((1, 1, 2)))):
         earliest, latest = rng.choices(((None, SOME_TIME), (SOME_TIME, None), (SOME_TIME, SOME_TIME)), (5, 2, 2))[0]
         steps[index] = replace(steps[index], earliest=earliest, latest=latest)
 
 
-def _limit_keys(steps: list[Step], rng: Random, *, must_avoid: bool, roomy: bool) -> list[str]:
+def _limit_keys(steps: list[BriefStep], rng: Random, *, must_avoid: bool, roomy: bool) -> list[str]:
     """One to three limits, in the order in which they are fitted to the flight."""
     avoids = {
         key: share for key, share in _AVOIDS.items() if key != "avoid_until" or any(map(has_one_place, steps[:-1]))

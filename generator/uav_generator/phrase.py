@@ -13,33 +13,33 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Phrase:
+class MarkedText:
     text: str = ""
     marks: tuple[Mark, ...] = ()
 
-    def __add__(self, other: "Phrase | str") -> "Phrase":
+    def __add__(self, other: "MarkedText | str") -> "MarkedText":
         if isinstance(other, str):
-            return Phrase(self.text + other, self.marks)
+            return MarkedText(self.text + other, self.marks)
         shift = len(self.text)
         moved = (Mark(mark.start + shift, mark.end + shift, mark.meaning) for mark in other.marks)
-        return Phrase(self.text + other.text, (*self.marks, *moved))
+        return MarkedText(self.text + other.text, (*self.marks, *moved))
 
-    def meaning(self, meaning: object) -> "Phrase":
+    def meaning(self, meaning: object) -> "MarkedText":
         """The same words, marked as a whole."""
-        return Phrase(self.text, (*self.marks, Mark(0, len(self.text), meaning)))
+        return MarkedText(self.text, (*self.marks, Mark(0, len(self.text), meaning)))
 
-    def capitalised(self) -> "Phrase":
+    def capitalised(self) -> "MarkedText":
         return replace(self, text=self.text[:1].upper() + self.text[1:])
 
 
-def fill(template: str, **slots: Phrase) -> Phrase:
-    phrase = Phrase()
+def fill(template: str, **slots: MarkedText) -> MarkedText:
+    phrase = MarkedText()
     for index, part in enumerate(re.split(r"{(\w+)}", template)):
         phrase += slots[part] if index % 2 else part
     return phrase
 
 
-def join(phrases: Iterable[Phrase], separator: str) -> Phrase:
+def join(phrases: Iterable[MarkedText], separator: str) -> MarkedText:
     first, *rest = phrases
     for phrase in rest:
         first = first + separator + phrase

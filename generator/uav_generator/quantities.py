@@ -41,7 +41,7 @@ _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ni
 
 
 @dataclass(frozen=True)
-class Quantity:
+class Amount:
     value: float
     unit: str
 
@@ -57,11 +57,11 @@ def draw_unit(dimension: Dimension, rng: Random, about_si: float = math.inf) -> 
     return "s" if unit == "min" and about_si < 60 else unit
 
 
-def rounded_to(si: float, unit: str, direction: Callable[[float], int] = round) -> Quantity:
+def rounded_to(si: float, unit: str, direction: Callable[[float], int] = round) -> Amount:
     """A round number of the unit near `si`; pass `math.floor` or `math.ceil` to stay on one side of it."""
     value = si / _SI[unit]
     step = 0.5 if unit == "min" else 5 if unit == "ft" or value > 50 else 1
-    return Quantity(max(direction(value / step), 1) * step, unit)
+    return Amount(max(direction(value / step), 1) * step, unit)
 
 
 def number_words(number: int) -> str:
@@ -72,7 +72,7 @@ def number_words(number: int) -> str:
     return _TENS[tens - 2] + (f"-{_UP_TO_NINETEEN[ones]}" if ones else "")
 
 
-def say(quantity: Quantity, rng: Random) -> str:
+def say(quantity: Amount, rng: Random) -> str:
     """The quantity in digits or in words. It draws alike for every value, so that twins keep their other words."""
     style, variant = rng.random(), rng.randrange(6)
     value, unit = quantity.value, quantity.unit
@@ -86,19 +86,19 @@ def say(quantity: Quantity, rng: Random) -> str:
     return _in_digits(quantity, style, variant)
 
 
-def say_range(low: Quantity, high: Quantity, rng: Random, *, may_share_unit: bool) -> tuple[str, str]:
+def say_range(low: Amount, high: Amount, rng: Random, *, may_share_unit: bool) -> tuple[str, str]:
     style, variant, share = rng.random(), rng.randrange(6), rng.random() < 0.7
     first = f"{low.value:g}" if may_share_unit and share and low.unit == high.unit else _in_digits(low, style, variant)
     return first, _in_digits(high, style, variant)
 
 
-def _in_digits(quantity: Quantity, style: float, variant: int) -> str:
+def _in_digits(quantity: Amount, style: float, variant: int) -> str:
     if style < 0.55:
         return f"{quantity.value:g} {_unit_word(_LONG, quantity, variant)}"
     return f"{quantity.value:g}{'' if style < 0.65 else ' '}{_unit_word(_SHORT, quantity, variant)}"
 
 
-def _unit_word(spellings: dict[str, tuple[str, ...]], quantity: Quantity, variant: int) -> str:
+def _unit_word(spellings: dict[str, tuple[str, ...]], quantity: Amount, variant: int) -> str:
     choices = spellings[quantity.unit]
     word = choices[variant % len(choices)]
-    return word.removesuffix("s") if quantity == Quantity(1, "min") else word
+    return word.removesuffix("s") if quantity == Amount(1, "min") else word

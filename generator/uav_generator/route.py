@@ -8,11 +8,11 @@ from random import Random
 
 from shapely import LineString
 
-from uav_generator.brief import Brief, Limit, Step
+from uav_generator.brief import Brief, BriefStep, Limit
 from uav_generator.gazetteer import Form, Reference
 from uav_generator.outline import has_one_place
-from uav_generator.quantities import Quantity
-from uav_generator.scene import MisfitError, Scene
+from uav_generator.quantities import Amount
+from uav_generator.scene import CityIndex, MisfitError
 from uav_schemas.world import InitialState, Kind
 
 _ANYWHERE = {Kind.ZONE: 4, Kind.PAD: 3, Kind.STATION: 2, Kind.CHARGER: 1, Kind.BUILDING: 1}
@@ -22,26 +22,26 @@ _KINDS = {
     "inspect": {Kind.FACE: 4, Kind.BUILDING: 4, Kind.ZONE: 3, Kind.OBSTACLE: 1, Kind.STATION: 1, Kind.CHARGER: 1},
     "hold": {Kind.ZONE: 3, Kind.PAD: 3, Kind.STATION: 2, Kind.CHARGER: 1},
 }
-_DWELLS = (*(Quantity(seconds, "s") for seconds in (6, 8, 10, 10, 12, 15, 20, 25, 30, 45)), Quantity(1, "min"))
+_DWELLS = (*(Amount(seconds, "s") for seconds in (6, 8, 10, 10, 12, 15, 20, 25, 30, 45)), Amount(1, "min"))
 _APART_M = 45  # over twice the approach distance, so that no point serves two goals
 _LONGEST_LEG_M = 430
 _ORDER_COSTS = 1.15
 
 
-def can_visit(step: Step, kind: Kind) -> bool:
+def can_visit(step: BriefStep, kind: Kind) -> bool:
     return has_one_place(step) and kind in _KINDS.get(step.verb.partition("_")[0], _ANYWHERE)
 
 
-def draw_route(outline: Brief, scene: Scene, rng: Random, given: Reference | None) -> tuple[Brief, InitialState]:
+def draw_route(outline: Brief, scene: CityIndex, rng: Random, given: Reference | None) -> tuple[Brief, InitialState]:
     """The outline with places, one of them `given`. Times, and all limits but a corridor, are still blank."""
     for _ in range(60):
         with suppress(MisfitError):
-            return _Route(outline, scene, rng).draw(given)
+            return _RouteChooser(outline, scene, rng).draw(given)
     raise MisfitError
 
 
-class _Route:
-    def __init__(self, outline: Brief, scene: Scene, rng: Random) -> None:
+class _RouteChooser:
+    def __init__(self, outline: Brief, scene: CityIndex, rng: Random) -> None:
         self.outline, self.scene, self.rng = outline, scene, rng
         keys = {limit.key for limit in outline.limits}
         self.corridor = rng.choice(scene.groups["corridor"]) if "stay_within" in keys else None
@@ -72,7 +72,7 @@ class _Route:
             raise MisfitError
         return replace(self.outline, steps=steps, limits=limits), self.start
 
-    def _step(self, blank: Step, given: Reference | None) -> Step:
+    def _step(self, blank: BriefStep, given: Reference | None) -> BriefStep:
         rng, scene, verb = self.rng, self.scene, blank.verb
         kinds = _KINDS.get(verb.partition("_")[0], _ANYWHERE)
         blank = replace(blank, dwell=blank.dwell and rng.choice(_DWELLS))
@@ -105,7 +105,7 @@ class _Route:
             self._visit(place)
         return replace(blank, places=tuple(places))
 
-    def _with_fallback(self, blank: Step, before: list[str]) -> Step:
+    def _with_fallback(self, blank: BriefStep, before: list[str]) -> BriefStep:
         rng, scene = self.rng, self.scene
         closed = sorted(name for name in scene.blocked if scene.entities[name].kind is Kind.PAD)
         first = rng.choice(closed) if rng.random() < 0.6 else self._pick({Kind.PAD: 1})
@@ -145,7 +145,7 @@ class _Route:
             raise MisfitError
         self.visited.append(place)
 
-    def _worth_planning(self, steps: tuple[Step, ...]) -> bool:
+    def _worth_planning(self, steps: tuple[BriefStep, ...]) -> bool:
         """Whether the order, the corridor and the limits on altitude stand a chance of changing the flight."""
         scene = self.scene
         points = [(self.start.x, self.start.y)]

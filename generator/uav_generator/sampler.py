@@ -12,15 +12,15 @@ from uav_generator.brief import Brief, meaning
 from uav_generator.city import build_city
 from uav_generator.composer import compose
 from uav_generator.defects import DEFECTS, Defect, reread
-from uav_generator.draft import Draft
+from uav_generator.draft import TaskDraft
 from uav_generator.gazetteer import Form, Reference
 from uav_generator.holdouts import unseen_combination
 from uav_generator.labels import Sample, flown, spoilt
 from uav_generator.limits import add_limit
 from uav_generator.outline import FAMILIES, draw_outline
 from uav_generator.route import draw_route
-from uav_generator.scene import MisfitError, Scene
-from uav_generator.schedule import PROFILES, Batch, Order, Profile
+from uav_generator.scene import CityIndex, MisfitError
+from uav_generator.schedule import PROFILES, Batch, Profile, TaskRequest
 from uav_generator.tags import LONG_MISSION, MOST_PLACES, places_to_visit
 from uav_generator.windows import add_times
 from uav_schemas.dataset import TaskType
@@ -31,7 +31,7 @@ _OUTLINES_PER_CITY, _DRAWS_PER_OUTLINE = 10, 6
 _STUTTER = r"\b(go|on|ahead) (and|to) go and\b|\bgo and go\b"
 _COMMA_CHAIN = r"(, ((?! - |[.;] )[^,\n])+){6}"
 
-Editions = dict[str, Scene]
+Editions = dict[str, CityIndex]
 
 
 def sample_batch(batch: Batch) -> list[tuple[Sample, ...]]:
@@ -39,11 +39,11 @@ def sample_batch(batch: Batch) -> list[tuple[Sample, ...]]:
     key = f"{batch.seed}/{batch.split}/{batch.number}"
     cities: list[Editions] = []
 
-    def fill(order: Order, rng: Random) -> tuple[Sample, ...]:
+    def fill(order: TaskRequest, rng: Random) -> tuple[Sample, ...]:
         for spare in count():
             if spare == len(cities):
                 city = build_city(Random(f"{key}/city/{spare}"), batch.name_pool, batch.split)
-                cities.append(dict(zip(("plain", "closed", "namesake"), map(Scene, city.editions), strict=True)))
+                cities.append(dict(zip(("plain", "closed", "namesake"), map(CityIndex, city.editions), strict=True)))
             with suppress(MisfitError):
                 return _Sampler(order, PROFILES[batch.split], cities[spare], rng).sample()
         raise AssertionError
@@ -57,7 +57,7 @@ def hard_to_read(text: str) -> bool:
 
 
 class _Sampler:
-    def __init__(self, order: Order, profile: Profile, editions: Editions, rng: Random) -> None:
+    def __init__(self, order: TaskRequest, profile: Profile, editions: Editions, rng: Random) -> None:
         self.order, self.profile, self.editions, self.rng = order, profile, editions, rng
         self.defect = DEFECTS[order.defect] if order.defect else None
         self.long, self.tight = rng.random() < profile.long, rng.random() < profile.tight
@@ -83,7 +83,7 @@ class _Sampler:
                 return family, outline
         raise AssertionError
 
-    def _draft(self, outline: Brief) -> Draft:
+    def _draft(self, outline: Brief) -> TaskDraft:
         rng, edition = self.rng, self.defect and self.defect.edition
         scene = self.editions["plain"] if edition else rng.choices(list(self.editions.values()), (1, 2, 2))[0]
         given = _place_that_changes(scene, self.editions[edition], rng) if edition else None
@@ -91,7 +91,7 @@ class _Sampler:
         if places_to_visit(routed) > (MOST_PLACES if self.profile.long else LONG_MISSION - 1):
             raise MisfitError
         untimed = tuple(replace(step, earliest=None, latest=None) for step in routed.steps)
-        draft = Draft.planned(replace(routed, steps=untimed, limits=()), scene, start)
+        draft = TaskDraft.planned(replace(routed, steps=untimed, limits=()), scene, start)
         for blank in (limit for limit in routed.limits if limit.key != "flight_time"):
             draft = add_limit(draft, blank, rng)
         draft = add_times(draft, outline, rng, tight=self.tight)
@@ -109,13 +109,13 @@ class _Sampler:
         endurance_s = float(round(rng.uniform(least + 0.5, most - 0.5)))
         return replace(draft, brief=brief, start=start.model_copy(update={"endurance_s": endurance_s}))
 
-    def _bystander(self, draft: Draft) -> Reference | None:
+    def _bystander(self, draft: TaskDraft) -> Reference | None:
         scene, named = draft.scene, draft.brief.named_ids()
         kinds = (Kind.ZONE, Kind.PAD, Kind.STATION, Kind.CHARGER)
         others = [place for kind in kinds for place in scene.destinations[kind] if place not in named]
         return scene.name(self.rng.choice(others), self.rng) if others and self.rng.random() < 0.16 else None
 
-    def _tasks(self, family: TaskType, draft: Draft) -> tuple[Sample, ...]:
+    def _tasks(self, family: TaskType, draft: TaskDraft) -> tuple[Sample, ...]:
         bank, wording_seed = load_bank(self.profile.bank), self.rng.getrandbits(64)
         while hard_to_read(compose(draft.brief, bank, Random(wording_seed)).text):
             wording_seed = self.rng.getrandbits(64)
@@ -133,14 +133,14 @@ class _Sampler:
             samples.append(flown(family, draft, words, smooth_only=self.profile.smooth_only))
         return tuple(samples)
 
-    def _spoil(self, defect: Defect, draft: Draft) -> tuple[Brief, Scene]:
+    def _spoil(self, defect: Defect, draft: TaskDraft) -> tuple[Brief, CityIndex]:
         if defect.edition is None:
             return defect.spoil(draft, self.rng), draft.scene
         scene = self.editions[defect.edition]
         return reread(draft.brief, lambda place: scene.resolve(place, draft.start)), scene
 
 
-def _place_that_changes(plain: Scene, other: Scene, rng: Random) -> Reference:
+def _place_that_changes(plain: CityIndex, other: CityIndex, rng: Random) -> Reference:
     """The pad that the other edition closes for good, or the category that it gives a second place."""
     for place in sorted(other.blocked - plain.blocked):
         if plain.entities[place].kind is Kind.PAD:

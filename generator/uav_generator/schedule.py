@@ -58,7 +58,7 @@ PROFILES = {
 
 
 @dataclass(frozen=True)
-class Order:
+class TaskRequest:
     """One task or, with `twin`, a spoilt task and the SAT task that it was made from."""
 
     family: TaskType | None  # None: whichever suits the defect
@@ -73,7 +73,7 @@ class Batch:
     seed: int
     split: str
     number: int
-    orders: tuple[Order, ...]
+    orders: tuple[TaskRequest, ...]
 
     @property
     def name_pool(self) -> str:
@@ -87,16 +87,16 @@ def batches(split: str, size: int, seed: int) -> list[Batch]:
         *_spoilt(_UNCLEAR, round(profile.unclear * size)),
     ]
     families = cycle(FAMILIES)
-    orders += [Order(next(families)) for _ in range(size - sum(1 + order.twin for order in orders))]
+    orders += [TaskRequest(next(families)) for _ in range(size - sum(1 + order.twin for order in orders))]
     rng.shuffle(orders)
     cities = math.ceil(len(orders) / ORDERS_PER_CITY)
     return [Batch(seed, split, number, tuple(orders[number::cities])) for number in range(cities)]
 
 
-def _spoilt(weights: Mapping[tuple[str, bool], int], count: int) -> Iterator[Order]:
+def _spoilt(weights: Mapping[tuple[str, bool], int], count: int) -> Iterator[TaskRequest]:
     total, so_far, dealt = sum(weights.values()), 0, 0
     for (defect, twin), weight in weights.items():
         so_far += weight
         due = round(count * so_far / total)
-        yield from [Order(None, defect, twin)] * (due - dealt)
+        yield from [TaskRequest(None, defect, twin)] * (due - dealt)
         dealt = due

@@ -4,7 +4,7 @@ from uav_generator.brief import Brief
 from uav_generator.gazetteer import Form
 from uav_generator.holdouts import features, unseen_combination
 from uav_generator.naming import name_pool
-from uav_generator.scene import Scene
+from uav_generator.scene import CityIndex
 
 LONG_MISSION, MOST_PLACES = 5, 8
 _BY_NAME = (Form.NAME, Form.ALIAS, Form.ID, Form.PARTIAL)
@@ -17,7 +17,7 @@ def places_to_visit(brief: Brief) -> int:
     )
 
 
-def tags_of(brief: Brief, scene: Scene, *, held_out: bool) -> frozenset[str]:
+def tags_of(brief: Brief, scene: CityIndex, *, held_out: bool) -> frozenset[str]:
     places = [place for place in brief.references() if place.clear]
     names = [scene.entities[place.ids[0]].names[0] for place in places if place.form in _BY_NAME]
     goals = [name for step in brief.steps for place in step.places if place.clear for name in place.ids]

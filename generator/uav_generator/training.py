@@ -8,12 +8,12 @@ from dataclasses import replace
 from random import Random
 
 from uav_generator.bank import load_bank
-from uav_generator.brief import Brief, Limit, Step
+from uav_generator.brief import Brief, BriefStep, Limit
 from uav_generator.city import build_city
 from uav_generator.composer import compose
-from uav_generator.gazetteer import RANKS, Form, Gazetteer, Reference
+from uav_generator.gazetteer import RANKS, Form, PlaceIndex, Reference
 from uav_generator.holdouts import unseen_combination
-from uav_generator.quantities import Quantity, draw_unit, rounded_to
+from uav_generator.quantities import Amount, draw_unit, rounded_to
 from uav_schemas.submission import AgentInput
 from uav_schemas.task_ir import TaskIR
 from uav_schemas.units import Dimension
@@ -32,7 +32,7 @@ def training_examples(count: int, seed: int = 0) -> Iterator[tuple[AgentInput, T
     rng, bank = Random(f"training {seed}"), load_bank("train")
     for number in range(count):
         if number % _PER_CITY == 0:
-            gazetteer = Gazetteer(build_city(rng, "train", "training", cells=50).plain)
+            gazetteer = PlaceIndex(build_city(rng, "train", "training", cells=50).plain)
             start = InitialState(x=rng.uniform(20, 480), y=rng.uniform(20, 480), z=110)
         brief = _Drawing(gazetteer, start, rng).brief()
         while unseen_combination(brief):
@@ -48,7 +48,7 @@ def training_examples(count: int, seed: int = 0) -> Iterator[tuple[AgentInput, T
 
 
 class _Drawing:
-    def __init__(self, gazetteer: Gazetteer, start: InitialState, rng: Random) -> None:
+    def __init__(self, gazetteer: PlaceIndex, start: InitialState, rng: Random) -> None:
         self.gazetteer, self.start, self.rng = gazetteer, start, rng
         self.taken: set[str] = set()
 
@@ -63,7 +63,7 @@ class _Drawing:
             case 0:
                 limits.append(Limit("missing_number"))
             case 1:
-                steps.insert(rng.randint(0, max(count - 1, min(count, 1))), Step("unsupported"))
+                steps.insert(rng.randint(0, max(count - 1, min(count, 1))), BriefStep("unsupported"))
             case 2 if steps and rng.random() < 0.7:
                 index = rng.randrange(count)
                 places = list(steps[index].places)
@@ -97,15 +97,15 @@ class _Drawing:
         winner = gazetteer.winner(rank, noun, self.start, anchor.ids[0] if anchor else None)
         return Reference(Form.DESCRIPTION, noun, (winner,), rank, anchor) if winner else None
 
-    def amount(self, dimension: Dimension) -> Quantity:
+    def amount(self, dimension: Dimension) -> Amount:
         si = self.rng.uniform(*{"length": (5, 110), "time": (8, 240), "speed": (3, 15)}[dimension])
         return rounded_to(si, draw_unit(dimension, self.rng, si))
 
-    def range(self, dimension: Dimension) -> tuple[Quantity, Quantity]:
+    def range(self, dimension: Dimension) -> tuple[Amount, Amount]:
         low = self.amount(dimension)
-        return low, Quantity(low.value + (1 if low.unit == "min" else 25), low.unit)
+        return low, Amount(low.value + (1 if low.unit == "min" else 25), low.unit)
 
-    def step(self, *, last: bool) -> Step:
+    def step(self, *, last: bool) -> BriefStep:
         rng = self.rng
         verb = (
             rng.choice(("land",) * 5 + ("land_either",)) if last and rng.random() < 0.4 else self.weighted(_VERBS, 1)[0]
@@ -113,12 +113,12 @@ class _Drawing:
         if verb.endswith("_all") or verb.startswith("patrol"):
             first = self.place(plural="ordered" not in verb and rng.random() < 0.2)
             more = 0 if first.form is Form.PLURAL else rng.choice((1, 1, 2, 2, 3))
-            return Step(
+            return BriefStep(
                 verb, (first, *(self.place() for _ in range(more))), laps=rng.randint(2, 4) if "laps" in verb else 1
             )
         if verb == "via" or verb.endswith("either"):
-            return Step(verb, (self.place(), self.place()))
-        step = Step(verb, (self.place(),), dwell=self.amount("time") if verb == "hold_for" else None)
+            return BriefStep(verb, (self.place(), self.place()))
+        step = BriefStep(verb, (self.place(),), dwell=self.amount("time") if verb == "hold_for" else None)
         way = rng.random()
         if way < 0.22:
             return replace(step, latest=self.amount("time"))
@@ -129,7 +129,7 @@ class _Drawing:
             return replace(step, earliest=earliest, latest=latest)
         return replace(step, fallback=self.place()) if way < {"land": 0.56, "reach": 0.46}.get(verb, 0) else step
 
-    def limit(self, key: str, steps: list[Step]) -> Limit:
+    def limit(self, key: str, steps: list[BriefStep]) -> Limit:
         goals = [step.places[0] for step in steps if step.single and not step.verb.startswith("patrol")]
         if key == "avoid_until" and goals:
             return Limit(key, (self.place(),), until=self.rng.choice(goals))

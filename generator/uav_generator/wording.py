@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from random import Random
 
 from uav_generator.bank import Bank
-from uav_generator.brief import Limit, Step
+from uav_generator.brief import BriefStep, Limit
 from uav_generator.gazetteer import Form, Reference
-from uav_generator.phrase import Phrase, fill, join
+from uav_generator.phrase import MarkedText, fill, join
 from uav_generator.quantities import number_words, say, say_range
 from uav_schemas.task_ir import Doubt
 
@@ -39,7 +39,7 @@ class Wording:
         self.used.append(self.bank.wording_id(key, wording))
         return self._mistyped(wording, 0.3)
 
-    def line(self, key: str, **slots: Phrase) -> Phrase:
+    def line(self, key: str, **slots: MarkedText) -> MarkedText:
         return fill(self.pick(key) or "", **slots)
 
     def _mistyped(self, text: str, chance: float) -> str:
@@ -53,31 +53,31 @@ class Wording:
         slip = text[at + 1] + text[at] if self.rng.random() < 0.6 else text[at] + text[at : at + 2]
         return text[:at] + slip + text[at + 2 :]
 
-    def place(self, reference: Reference, role: str) -> Phrase:
+    def place(self, reference: Reference, role: str) -> MarkedText:
         self.tags.add(f"by_{reference.form}")
         return self._words_for(reference).meaning(Spoken(reference, role))
 
-    def _words_for(self, reference: Reference) -> Phrase:
+    def _words_for(self, reference: Reference) -> MarkedText:
         words = reference.words
         match reference.form:
             case Form.VAGUE:
                 return self.line("unclear.vague_place")
             case Form.PLURAL:
-                return self.line("description.all", plural=Phrase(_plural(words)))
+                return self.line("description.all", plural=MarkedText(_plural(words)))
             case Form.DESCRIPTION:
-                anchor = self._words_for(reference.anchor) if reference.anchor else Phrase()
-                return self.line(f"description.{reference.rank}", category=Phrase(words), anchor=anchor)
+                anchor = self._words_for(reference.anchor) if reference.anchor else MarkedText()
+                return self.line(f"description.{reference.rank}", category=MarkedText(words), anchor=anchor)
             case Form.NAME:
-                return Phrase(self._mistyped(words, 0.2))
-        return Phrase(words)
+                return MarkedText(self._mistyped(words, 0.2))
+        return MarkedText(words)
 
-    def places(self, references: Sequence[Reference], role: str) -> Phrase:
+    def places(self, references: Sequence[Reference], role: str) -> MarkedText:
         *most, last = (self.place(reference, role) for reference in references)
         comma = self.rng.random() < 0.2 and len(most) > 1
         link = ", and " if comma or any(reference.open_ended for reference in references[:-1]) else " and "
         return join(most, ", ") + link + last if most else last
 
-    def step(self, step: Step, index: int, *, alone: bool = False) -> Phrase:
+    def step(self, step: BriefStep, index: int, *, alone: bool = False) -> MarkedText:
         """A verb phrase that can follow "then". If it will stand `alone`, it may be any sentence."""
         if step.verb == "unsupported":
             return self.line("unclear.unsupported").meaning(Doubt.UNSUPPORTED)
@@ -98,26 +98,26 @@ class Wording:
             return self._with_deadline(action, step, index)
         return self._timed(action, step, index, alone=alone)
 
-    def _slots(self, step: Step) -> dict[str, Phrase]:
+    def _slots(self, step: BriefStep) -> dict[str, MarkedText]:
         if step.verb.endswith("_all") or step.verb.startswith("patrol"):
             count = number_words(step.laps) if self.rng.random() < 0.6 else str(step.laps)
             times = "twice" if count == "two" else f"{count} times"
-            return {"places": self.places(step.places, "goal"), "count": Phrase(count), "times": Phrase(times)}
+            return {"places": self.places(step.places, "goal"), "count": MarkedText(count), "times": MarkedText(times)}
         names = ("via", "place") if step.verb == "via" else ("place", "other")
         slots = {name: self.place(place, "goal") for name, place in zip(names, step.places, strict=False)}
         if step.fallback:
             slots["other"] = self.place(step.fallback, "fallback")
         if step.dwell:
-            slots["duration"] = Phrase(say(step.dwell, self.rng))
+            slots["duration"] = MarkedText(say(step.dwell, self.rng))
         return slots
 
-    def _with_deadline(self, action: Phrase, step: Step, index: int) -> Phrase:
+    def _with_deadline(self, action: MarkedText, step: BriefStep, index: int) -> MarkedText:
         if not step.latest:
             return action
-        deadline = self.line("timing.there_by", time=Phrase(say(step.latest, self.rng)))
+        deadline = self.line("timing.there_by", time=MarkedText(say(step.latest, self.rng)))
         return action + "; " + deadline.meaning(("window", index))
 
-    def _timed(self, action: Phrase, step: Step, index: int, *, alone: bool) -> Phrase:
+    def _timed(self, action: MarkedText, step: BriefStep, index: int, *, alone: bool) -> MarkedText:
         if not (time := step.earliest or step.latest):
             return action
         key = "timing." + ("by" if not step.earliest else "between" if step.latest else "not_before")
@@ -126,10 +126,10 @@ class Wording:
         if step.earliest and step.latest:
             shared = bool(re.search(r"{start} (and|to) {end}", wording))
             start, end = say_range(step.earliest, step.latest, self.rng, may_share_unit=shared)
-            return fill(wording, action=action, start=Phrase(start), end=Phrase(end)).meaning(("window", index))
-        return fill(wording, action=action, time=Phrase(say(time, self.rng))).meaning(("window", index))
+            return fill(wording, action=action, start=MarkedText(start), end=MarkedText(end)).meaning(("window", index))
+        return fill(wording, action=action, time=MarkedText(say(time, self.rng))).meaning(("window", index))
 
-    def limit(self, limit: Limit, index: int) -> Phrase:
+    def limit(self, limit: Limit, index: int) -> MarkedText:
         if limit.key == "missing_number":
             return self.line("unclear.missing_number").meaning(Doubt.MISSING_NUMBER)
         wording = self.pick(f"constraint.{limit.key}") or ""
@@ -146,9 +146,9 @@ class Wording:
         if len(limit.amounts) == 2:
             shared = bool(re.search(r"{low}( and | to |-){high}", wording))
             low, high = say_range(limit.amounts[0], limit.amounts[1], self.rng, may_share_unit=shared)
-            slots |= {"low": Phrase(low), "high": Phrase(high)}
+            slots |= {"low": MarkedText(low), "high": MarkedText(high)}
         elif limit.amounts:
-            slots |= dict.fromkeys(_AMOUNT_SLOTS, Phrase(say(limit.amounts[0], self.rng)))
+            slots |= dict.fromkeys(_AMOUNT_SLOTS, MarkedText(say(limit.amounts[0], self.rng)))
         return fill(wording, **slots).meaning(("limit", index))
 
 

@@ -13,7 +13,7 @@ from uav_schemas.files import PathLike, parse_json, validate
 
 
 @dataclass(frozen=True)
-class Mission:
+class MappedTask:
     task: Task
     world: World
 
@@ -27,7 +27,7 @@ class Mission:
         return resolved(task_ir, self.world, self.task.initial_state)
 
 
-def load_missions(board: Board, data: PathLike | None) -> list[Mission] | None:
+def load_missions(board: Board, data: PathLike | None) -> list[MappedTask] | None:
     """In the board's order, from whichever of `data` and the shipped data it was scored on; None if neither."""
     wanted = board.about.dataset_hash
     source = data if data is not None and dataset_info(data).hash == wanted else None
@@ -38,7 +38,7 @@ def load_missions(board: Board, data: PathLike | None) -> list[Mission] | None:
     for score in board.tasks:
         if score.instruction_id not in tasks:
             raise InputError(f"{board.entries[0].folder}: {score.instruction_id} is not a task of {board.about.split}")
-    return [Mission(task := tasks[score.instruction_id], worlds[task.map_id]) for score in board.tasks]
+    return [MappedTask(task := tasks[score.instruction_id], worlds[task.map_id]) for score in board.tasks]
 
 
 def flight_or_none(value: object) -> Floats | None:

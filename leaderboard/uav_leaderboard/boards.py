@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from uav_leaderboard.entries import Entry
-from uav_leaderboard.protocol import Role, protocol
+from uav_leaderboard.protocol import MethodRole, protocol
 from uav_schemas import InputError
 from uav_schemas.result import Result, TaskScore
 
@@ -41,14 +41,14 @@ class Board:
         version = f"data {about.dataset_version}, {about.dataset_hash[:8]}"
         return f"{'part of ' * self.partial}{about.split} ({size}; {version})"
 
-    def having(self, *roles: Role) -> list[Entry]:
+    def having(self, *roles: MethodRole) -> list[Entry]:
         return [entry for entry in self.entries if entry.role in roles]
 
     def rank(self, entry: Entry) -> int | None:
         """By net success, which equal scores share. Partial runs, ablations and controls have none."""
-        if self.partial or entry.role is not Role.MAIN:
+        if self.partial or entry.role is not MethodRole.MAIN:
             return None
-        return 1 + sum(_net_tasks(other) > _net_tasks(entry) for other in self.having(Role.MAIN))
+        return 1 + sum(_net_tasks(other) > _net_tasks(entry) for other in self.having(MethodRole.MAIN))
 
     def viewer_link(self, entry: Entry) -> str:
         return f"missions.html#board={self.slug}&a={self.entries.index(entry)}"
@@ -86,8 +86,14 @@ def _ordered(entries: list[Entry]) -> tuple[Entry, ...]:
     entries = [replace(entry, twin=True) if titles[entry.title] > 1 else entry for entry in entries]
 
     def place(entry: Entry) -> tuple[int, int, int, str, str]:
-        merit = _net_tasks(entry) if entry.role is Role.MAIN and entry.result.subset is None else 0
-        return list(Role).index(entry.role), -merit, protocol().position(entry.result.method), entry.title, entry.digest
+        merit = _net_tasks(entry) if entry.role is MethodRole.MAIN and entry.result.subset is None else 0
+        return (
+            list(MethodRole).index(entry.role),
+            -merit,
+            protocol().position(entry.result.method),
+            entry.title,
+            entry.digest,
+        )
 
     return tuple(sorted(entries, key=place))
 

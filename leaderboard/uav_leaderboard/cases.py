@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
-from uav_leaderboard.benchmark import Mission, flight_or_none
+from uav_leaderboard.benchmark import MappedTask, flight_or_none
 from uav_leaderboard.boards import Board
 from uav_leaderboard.entries import Entry
-from uav_leaderboard.protocol import Role, protocol
+from uav_leaderboard.protocol import MethodRole, protocol
 from uav_nl2stl.verifier import verify
 from uav_schemas import Diagnostic, Label, Prediction, Round
 from uav_schemas.result import Failure, TaskScore
@@ -20,10 +20,10 @@ class CaseKind(Enum):
 
 
 @dataclass(frozen=True)
-class Case:
+class CaseStudy:
     kind: CaseKind
     entry: Entry
-    mission: Mission
+    mission: MappedTask
     score: TaskScore
     prediction: Prediction
     rejected: Round | None = None
@@ -38,10 +38,10 @@ CANDIDATES: dict[CaseKind, Callable[[TaskScore], bool]] = {
 }
 
 
-def find_cases(board: Board, missions: list[Mission]) -> dict[CaseKind, Case]:
+def find_cases(board: Board, missions: list[MappedTask]) -> dict[CaseKind, CaseStudy]:
     """Of each kind, the first task that fits, from the reference method if it has one and else in the board's order."""
-    cases: dict[CaseKind, Case] = {}
-    methods = board.having(Role.MAIN, Role.ABLATION)
+    cases: dict[CaseKind, CaseStudy] = {}
+    methods = board.having(MethodRole.MAIN, MethodRole.ABLATION)
     for entry in sorted(methods, key=lambda entry: entry.result.method != protocol().reference):
         wanted = [kind for kind, fits in CANDIDATES.items() if kind not in cases and any(map(fits, entry.scores))]
         predictions = entry.predictions() if wanted else {}
@@ -56,18 +56,20 @@ def find_cases(board: Board, missions: list[Mission]) -> dict[CaseKind, Case]:
     return cases
 
 
-def _confirm(kind: CaseKind, entry: Entry, mission: Mission, score: TaskScore, answer: Prediction) -> Case | None:
+def _confirm(
+    kind: CaseKind, entry: Entry, mission: MappedTask, score: TaskScore, answer: Prediction
+) -> CaseStudy | None:
     if kind is CaseKind.UNSAT:
-        return Case(kind, entry, mission, score, answer) if answer.message else None
+        return CaseStudy(kind, entry, mission, score, answer) if answer.message else None
     if not answer.rounds or flight_or_none(answer.trajectory) is None:
         return None
     if kind is CaseKind.SYNTAX:
-        return Case(kind, entry, mission, score, answer, answer.rounds[0])
+        return CaseStudy(kind, entry, mission, score, answer, answer.rounds[0])
     task = mission.task
     for attempt in answer.rounds:
         if (flight := flight_or_none(attempt.trajectory)) is not None:
             # The method's own diagnostic is only a claim, so the flight is judged again.
             verdict = verify(flight, mission.world, task.gold_stl, ltl=task.gold_ltl, start=task.initial_state)
             if verdict.ltl_passed and (verdict.robustness or 0) < 0:
-                return Case(kind, entry, mission, score, answer, attempt, verdict)
+                return CaseStudy(kind, entry, mission, score, answer, attempt, verdict)
     return None

@@ -6,13 +6,13 @@ from enum import Enum
 from uav_leaderboard.boards import Board
 from uav_leaderboard.entries import Entry
 from uav_leaderboard.measures import MEASURES
-from uav_leaderboard.protocol import Role, protocol
+from uav_leaderboard.protocol import MethodRole, protocol
 from uav_leaderboard.statistics import PairedTest, holm, mcnemar, paired_bootstrap, wilcoxon
 from uav_leaderboard.tables.model import Better, Estimate
 from uav_schemas.result import TaskScore
 
 
-class Finding(Enum):
+class Claim(Enum):
     """What may be claimed of the reference."""
 
     BETTER = "better"
@@ -33,14 +33,14 @@ class Comparison:
     """Holm's, over all opponents of this reference on this measure."""
 
     @property
-    def finding(self) -> Finding:
+    def finding(self) -> Claim:
         # A rank test and a mean can point opposite ways; then neither direction is shown.
         if self.adjusted_p >= protocol().alpha or self.test.rank_biserial * self.difference.value < 0:
-            return Finding.NOT_SIGNIFICANT
+            return Claim.NOT_SIGNIFICANT
         if abs(self.difference.value) < protocol().thresholds[self.measure]:
-            return Finding.TOO_SMALL
+            return Claim.TOO_SMALL
         higher_is_better = MEASURES[self.measure].column.better is Better.HIGHER
-        return Finding.BETTER if (self.difference.value > 0) == higher_is_better else Finding.WORSE
+        return Claim.BETTER if (self.difference.value > 0) == higher_is_better else Claim.WORSE
 
 
 def is_binary(measure: str) -> bool:
@@ -58,7 +58,7 @@ def references(board: Board, method: str) -> list[Entry]:
 
 def compare(board: Board, reference: Entry) -> list[Comparison]:
     """On each pre-registered measure, against each run that is no control and shares a task that counts."""
-    opponents = [entry for entry in board.having(Role.MAIN, Role.ABLATION) if entry is not reference]
+    opponents = [entry for entry in board.having(MethodRole.MAIN, MethodRole.ABLATION) if entry is not reference]
     comparisons = []
     for measure in protocol().thresholds:
         family = [found for opponent in opponents if (found := _compare(measure, reference, opponent))]

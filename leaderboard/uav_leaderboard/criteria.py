@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from uav_leaderboard.comparisons import Comparison, Finding
+from uav_leaderboard.comparisons import Claim, Comparison
 from uav_leaderboard.entries import Entry
 from uav_leaderboard.measures import MEASURES
 from uav_leaderboard.protocol import Criterion, protocol
@@ -42,7 +42,7 @@ def judge(criterion: Criterion, comparisons: Sequence[Comparison]) -> Judgement:
 
 
 def supports(criterion: Criterion, comparison: Comparison) -> bool:
-    if comparison.finding is not Finding.BETTER:
+    if comparison.finding is not Claim.BETTER:
         return False
     if criterion.also_better is None:
         return True

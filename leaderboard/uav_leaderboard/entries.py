@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from uav_leaderboard.measures import MEASURES
-from uav_leaderboard.protocol import Role, protocol
+from uav_leaderboard.protocol import MethodRole, protocol
 from uav_leaderboard.tables.model import Blank, Estimate
 from uav_schemas import InputError, Prediction
 from uav_schemas.files import read_json_lines, read_record, validate
@@ -30,7 +30,7 @@ class Entry:
     _estimates: dict[str, Estimate | Blank] = field(default_factory=dict, init=False, repr=False)
 
     @property
-    def role(self) -> Role:
+    def role(self) -> MethodRole:
         return protocol().method(self.result.method).role
 
     @property

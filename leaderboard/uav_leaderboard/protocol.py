@@ -9,7 +9,7 @@ from uav_schemas.base import StrictRecord
 from uav_schemas.files import read_text
 
 
-class Role(StrEnum):
+class MethodRole(StrEnum):
     MAIN = "main"
     ABLATION = "ablation"
     CONTROL = "control"
@@ -17,7 +17,7 @@ class Role(StrEnum):
 
 class Method(StrictRecord):
     label: str
-    role: Role = Role.MAIN
+    role: MethodRole = MethodRole.MAIN
     variant: str | None = None
 
 

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from uav_leaderboard.benchmark import Mission
+from uav_leaderboard.benchmark import MappedTask
 from uav_leaderboard.boards import Board
 from uav_leaderboard.cases import CaseKind, find_cases
 from uav_leaderboard.comparisons import compare, references
 from uav_leaderboard.figures.cases import draw_case
 from uav_leaderboard.figures.pipeline import draw_pipeline
 from uav_leaderboard.figures.summary import draw_taxonomy, draw_tradeoff
-from uav_leaderboard.protocol import Role, protocol
+from uav_leaderboard.protocol import MethodRole, protocol
 from uav_leaderboard.section import Plate, Section
 from uav_leaderboard.tables import paper
 from uav_leaderboard.tables.significance import comparison_tables, criteria_table
@@ -17,12 +17,14 @@ from uav_leaderboard.tables.significance import comparison_tables, criteria_tabl
 PIPELINE = Plate("pipeline", "VERA-UAV: propose, check, plan, verify, and repair from the diagnostic.", draw_pipeline)
 
 
-def board_section(board: Board, missions: list[Mission] | None, reference: str | None, with_pipeline: bool) -> Section:
+def board_section(
+    board: Board, missions: list[MappedTask] | None, reference: str | None, with_pipeline: bool
+) -> Section:
     # The criteria are about the study's own method, whichever one the reader compares against.
     studied = [found for run in references(board, protocol().reference) for found in compare(board, run)]
     shown = studied
     if reference not in (None, protocol().reference) or not studied:
-        leaders = [entry.result.method for entry in board.having(Role.MAIN)]
+        leaders = [entry.result.method for entry in board.having(MethodRole.MAIN)]
         method = reference if reference and references(board, reference) else next(iter(leaders), "")
         shown = [found for run in references(board, method) for found in compare(board, run)]
     tables = (

@@ -8,7 +8,7 @@ from uav_schemas import InitialState, TaskIR
 from uav_schemas.task_ir import Action, Bound, Goal, StayWithin
 
 
-class Part(StrEnum):
+class PlaceRole(StrEnum):
     """The part that a place plays in a mission."""
 
     GOAL = "goal"
@@ -26,14 +26,14 @@ def resolved(task_ir: TaskIR, world: World, start: InitialState) -> TaskIR:
         return task_ir
 
 
-def parts_of(task_ir: TaskIR) -> dict[str, Part]:
+def parts_of(task_ir: TaskIR) -> dict[str, PlaceRole]:
     """By entity id, for a TaskIR whose selections are resolved. Of two parts, the later one here is shown."""
     return {
-        **{place: Part.CANDIDATE for doubt in task_ir.uncertainty for place in doubt.candidates},
-        **{place: Part.FALLBACK for fallback in task_ir.fallbacks for place in fallback.targets},
-        **{bound.target: Part.WITHIN for bound in task_ir.metric_bounds if isinstance(bound, StayWithin)},
-        **{avoid.target: Part.AVOID for avoid in task_ir.avoid},
-        **{place: Part.GOAL for goal in task_ir.goals for place in goal.targets},
+        **{place: PlaceRole.CANDIDATE for doubt in task_ir.uncertainty for place in doubt.candidates},
+        **{place: PlaceRole.FALLBACK for fallback in task_ir.fallbacks for place in fallback.targets},
+        **{bound.target: PlaceRole.WITHIN for bound in task_ir.metric_bounds if isinstance(bound, StayWithin)},
+        **{avoid.target: PlaceRole.AVOID for avoid in task_ir.avoid},
+        **{place: PlaceRole.GOAL for goal in task_ir.goals for place in goal.targets},
     }
 
 

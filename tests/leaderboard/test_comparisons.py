@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from uav_leaderboard.boards import arrange
-from uav_leaderboard.comparisons import Finding, compare, references
+from uav_leaderboard.comparisons import Claim, compare, references
 from uav_leaderboard.criteria import Verdict, confounded, judge
 from uav_leaderboard.entries import load_entry
 from uav_leaderboard.protocol import protocol
@@ -48,12 +48,12 @@ def test_flights_are_compared_only_where_both_flew(comparisons, study):
 @pytest.mark.parametrize(
     ("measure", "difference", "effect", "p_value", "finding"),
     [
-        ("ess", 0.05, 1, 0.049, Finding.BETTER),
-        ("ess", 0.04, 1, 0.001, Finding.TOO_SMALL),
-        ("ess", 0.5, 1, 0.05, Finding.NOT_SIGNIFICANT),
-        ("ess", -0.2, -1, 0.001, Finding.WORSE),
-        ("unsafe_returns", -0.2, -1, 0.001, Finding.BETTER),
-        ("runtime_s", -5, 0.8, 0.001, Finding.NOT_SIGNIFICANT),
+        ("ess", 0.05, 1, 0.049, Claim.BETTER),
+        ("ess", 0.04, 1, 0.001, Claim.TOO_SMALL),
+        ("ess", 0.5, 1, 0.05, Claim.NOT_SIGNIFICANT),
+        ("ess", -0.2, -1, 0.001, Claim.WORSE),
+        ("unsafe_returns", -0.2, -1, 0.001, Claim.BETTER),
+        ("runtime_s", -5, 0.8, 0.001, Claim.NOT_SIGNIFICANT),
     ],
 )
 def test_a_claim_needs_significance_and_size(comparisons, measure, difference, effect, p_value, finding):

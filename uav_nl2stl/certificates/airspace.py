@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import shapely
 
-from uav_nl2stl.certificates.areas import ALWAYS, NOWHERE, Area, Range, Slab, common, hull, narrow, values_of
+from uav_nl2stl.certificates.areas import ALWAYS, NOWHERE, Area, HeightsAndTimes, Range, common, hull, narrow, values_of
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.verifier.flight import VERTICAL_TOLERANCE_M
 from uav_nl2stl.verifier.verify import START_TOLERANCE_M
@@ -22,7 +22,7 @@ SLACK_M = 1.25 * (START_TOLERANCE_M + 3 * VERTICAL_TOLERANCE_M)
 _ABOVE_GROUND = Range(-2 * f.TOLERANCE)
 
 
-class Airspace:
+class ReachableSpace:
     def __init__(self, invariant: f.Formula, world: World, start: InitialState, time: Range = ALWAYS) -> None:
         """`invariant` has its negations pushed. Only the part of a flight during `time` is considered."""
         self.invariant, self.world, self.start, self._time = invariant, world, start, time
@@ -32,7 +32,9 @@ class Airspace:
 
     @cached_property
     def cruising_area(self) -> Area:
-        parts = shapely.get_parts(narrow(self._within, self.invariant, Slab(self.cruising_z, self._time), self.world))
+        parts = shapely.get_parts(
+            narrow(self._within, self.invariant, HeightsAndTimes(self.cruising_z, self._time), self.world)
+        )
         return shapely.MultiPolygon(list(parts[shapely.intersects(parts, self.origin)]))
 
     @cached_property
@@ -46,13 +48,13 @@ class Airspace:
     def admits_start(self, state: f.Formula) -> bool:
         """Whether the state can be true at t = 0."""
         z = Range(self.start.z - START_TOLERANCE_M, self.start.z + START_TOLERANCE_M)
-        return not narrow(self.origin, state, Slab(z, Range(0.0, 0.0), self.origin), self.world).is_empty
+        return not narrow(self.origin, state, HeightsAndTimes(z, Range(0.0, 0.0), self.origin), self.world).is_empty
 
     def locate(self, state: f.Formula, *, reachable: bool = True) -> tuple[Area, Range]:
         """Over which area and at which heights the state can be true."""
         world, both = self.world, f.all_of([state, self.invariant])
         z = values_of("z", both, world).meet(_ABOVE_GROUND)
-        outline = narrow(self._within, state, Slab(z, self._time, self._legs), world)
+        outline = narrow(self._within, state, HeightsAndTimes(z, self._time, self._legs), world)
         if outline.is_empty:
             return NOWHERE, z
         cruising, legs = outline, common(outline, self._legs)
@@ -69,8 +71,8 @@ class Airspace:
             (narrow(area, both, slab, world), slab.z)
             for storey in map(Range._make, pairwise(levels))
             for area, slab in (
-                (cruising, Slab(storey.meet(self.cruising_z), self._time)),
-                (legs, Slab(storey, self._time, self._legs)),
+                (cruising, HeightsAndTimes(storey.meet(self.cruising_z), self._time)),
+                (legs, HeightsAndTimes(storey, self._time, self._legs)),
             )
         ]
         pieces = [(area, heights) for area, heights in pieces if not area.is_empty]

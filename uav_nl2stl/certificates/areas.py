@@ -35,7 +35,7 @@ NEVER = Range(math.inf, -math.inf)
 ALWAYS = Range(0.0)
 
 
-class Slab(NamedTuple):
+class HeightsAndTimes(NamedTuple):
     """The heights and times in question. With `legs`, the drone may be taking off or touching down over that area."""
 
     z: Range
@@ -80,7 +80,7 @@ def _heights(world: World, entity: str, over: bool, reach_m: float) -> Range:
     return Range(low - reach_m, math.inf if over else high + reach_m)
 
 
-def narrow(area: Area, state: f.Formula, slab: Slab, world: World) -> Area:
+def narrow(area: Area, state: f.Formula, slab: HeightsAndTimes, world: World) -> Area:
     """The part of the area over which the state, negations pushed, may be true somewhere in the slab."""
     if area.is_empty or slab.z.empty:
         return NOWHERE
@@ -101,7 +101,7 @@ def narrow(area: Area, state: f.Formula, slab: Slab, world: World) -> Area:
     return _literal(area, state, True, slab, world)
 
 
-def _literal(area: Area, atom: f.Formula, wanted: bool, slab: Slab, world: World) -> Area:
+def _literal(area: Area, atom: f.Formula, wanted: bool, slab: HeightsAndTimes, world: World) -> Area:
     possible = True
     match atom:
         case f.Constant(value):
@@ -120,7 +120,7 @@ def _literal(area: Area, atom: f.Formula, wanted: bool, slab: Slab, world: World
     return area if possible else NOWHERE
 
 
-def _comparison(area: Area, atom: f.Compare, allowed: Range, slab: Slab, world: World) -> Area:
+def _comparison(area: Area, atom: f.Compare, allowed: Range, slab: HeightsAndTimes, world: World) -> Area:
     over = atom.signal == "dist_over"
     if atom.entity and allowed.high < math.inf:
         return _near(area, atom.entity, over, allowed.high, slab, world) if allowed.high > 0 else NOWHERE
@@ -138,7 +138,7 @@ def _comparison(area: Area, atom: f.Compare, allowed: Range, slab: Slab, world: 
     return NOWHERE if known.meet(allowed).empty else area
 
 
-def _solids(slab: Slab, world: World) -> np.ndarray:
+def _solids(slab: HeightsAndTimes, world: World) -> np.ndarray:
     """The solids that count for clearance all through the slab's time."""
     solids, prisms = world.solids, world.prisms
     counts = (prisms.active[solids, 0] <= slab.time.low) & (slab.time.high <= prisms.active[solids, 1])
@@ -148,7 +148,7 @@ def _solids(slab: Slab, world: World) -> np.ndarray:
     return np.asarray(solids[counts])
 
 
-def _near(area: Area, entity: str, over: bool, reach_m: float, slab: Slab, world: World) -> Area:
+def _near(area: Area, entity: str, over: bool, reach_m: float, slab: HeightsAndTimes, world: World) -> Area:
     if _heights(world, entity, over, reach_m).meet(slab.z).empty:
         return NOWHERE
     moving = world.entity(entity).track
@@ -156,7 +156,9 @@ def _near(area: Area, entity: str, over: bool, reach_m: float, slab: Slab, world
     return common(area, footprint.buffer(reach_m * (1 + _ARC_ERROR), quad_segs=8) if reach_m else footprint)
 
 
-def _clear_of(area: Area, indices: np.ndarray, over: bool, margin_m: float, slab: Slab, world: World) -> Area:
+def _clear_of(
+    area: Area, indices: np.ndarray, over: bool, margin_m: float, slab: HeightsAndTimes, world: World
+) -> Area:
     """Take out what lies within the margin of a prism at rest, at every height of the slab."""
     prisms, (west, south, east, north) = world.prisms, area.bounds
     (low, high), boxes = prisms.heights[indices].T, prisms.boxes[indices]

@@ -15,7 +15,7 @@ from uav_nl2stl.world import World
 
 
 @dataclass(eq=False)
-class Call:
+class RequiredVisit:
     state: f.Formula
     """True when the call begins, and for `dwell_s` after that or, for a landing, to the end of the flight."""
     begins: Range
@@ -23,7 +23,7 @@ class Call:
     landing: bool
     guard: f.Formula
     """True from t = 0 until the call begins."""
-    after: set["Call"] = field(default_factory=set)
+    after: set["RequiredVisit"] = field(default_factory=set)
     """The calls that begin no later, and whose dwell is over by then."""
     area: Area = NOWHERE
     z: Range = field(default_factory=Range)
@@ -34,12 +34,12 @@ class Call:
         return " or ".join(places) or to_text(self.state)
 
 
-def read_calls(roots: tuple[Step, ...], world: World) -> list[Call]:
+def read_calls(roots: tuple[Step, ...], world: World) -> list[RequiredVisit]:
     """The calls, each after those that precede it."""
-    found: dict[tuple[Step, f.Formula, bool], Call] = {}
-    children: dict[Call, list[Call]] = {}
+    found: dict[tuple[Step, f.Formula, bool], RequiredVisit] = {}
+    children: dict[RequiredVisit, list[RequiredVisit]] = {}
 
-    def read(step: Step, guard: f.Formula, root: bool) -> Call:
+    def read(step: Step, guard: f.Formula, root: bool) -> RequiredVisit:
         key = (step, guard if step.guard == guard else f.TRUE, root)
         if key not in found:
             owed = [child for child in step.options[0].then if all(child in option.then for option in step.options)]
@@ -57,10 +57,10 @@ def read_calls(roots: tuple[Step, ...], world: World) -> list[Call]:
     return calls
 
 
-def _call(step: Step, owed: list[Step], guard: f.Formula, root: bool, world: World) -> Call:
+def _call(step: Step, owed: list[Step], guard: f.Formula, root: bool, world: World) -> RequiredVisit:
     begins = hull([values_of("time", option.state, world) for option in step.options])
     stay_s = min(_stay_s(option) for option in step.options)
-    return Call(
+    return RequiredVisit(
         state=f.any_of(f.all_of(_untimed(option)) for option in step.options),
         begins=begins.meet(Range(step.delay.low_s, step.delay.high_s if root else math.inf)),
         # A dwell binds only as far as the flight is shown to outlast it.

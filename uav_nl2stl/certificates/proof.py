@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
 
-from uav_nl2stl.certificates.airspace import SLACK_M, Airspace
-from uav_nl2stl.certificates.areas import Range, Slab, narrow, values_of
-from uav_nl2stl.certificates.calls import Call, read_calls
-from uav_nl2stl.certificates.timing import SLACK_S, Timetable, apart, moments_s
+from uav_nl2stl.certificates.airspace import SLACK_M, ReachableSpace
+from uav_nl2stl.certificates.areas import HeightsAndTimes, Range, narrow, values_of
+from uav_nl2stl.certificates.calls import RequiredVisit, read_calls
+from uav_nl2stl.certificates.timing import SLACK_S, TimeBound, apart, moments_s
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import to_text
 from uav_nl2stl.logic.fragment import Branch, UnsupportedFormula, decompose, push_negations
@@ -74,7 +74,7 @@ class _Case:
         self._branch, self._world, self._start = branch, world, start
         rules = [push_negations(f.children(rule.formula)[0]) for rule in standing_rules(world, start.endurance_s)]
         self._said = f.all_of(branch.invariants)
-        self._space = Airspace(f.all_of([self._said, *rules]), world, start)
+        self._space = ReachableSpace(f.all_of([self._said, *rules]), world, start)
         self._end_s = values_of("time", self._space.invariant, world).high
         self._calls = read_calls(branch.steps, world)
 
@@ -82,7 +82,7 @@ class _Case:
         yield from self._timeless()
         yield from self._windows()
         if min([self._end_s, *(call.begins.high for call in self._calls)]) < math.inf:
-            timetable = Timetable(self._timed_calls(), self._space)
+            timetable = TimeBound(self._timed_calls(), self._space)
             if detours:
                 timetable.add_detours()
             yield from self._deadlines(timetable)
@@ -90,7 +90,7 @@ class _Case:
     def least_time_s(self) -> float:
         if next(self._timeless(), None):
             return math.inf
-        timetable = Timetable(self._timed_calls(), self._space)
+        timetable = TimeBound(self._timed_calls(), self._space)
         timetable.add_detours()
         return timetable.earliest_end_s()
 
@@ -111,7 +111,7 @@ class _Case:
             call.area, call.z = located[call.state]
             if not call.area.is_empty:
                 continue
-            if Airspace(self._said, self._world, self._start).locate(call.state, reachable=False)[0].is_empty:
+            if ReachableSpace(self._said, self._world, self._start).locate(call.state, reachable=False)[0].is_empty:
                 yield _contradiction(f"the mission's own constraints rule out all of {call.name}")
             elif self._space.locate(call.state, reachable=False)[0].is_empty:
                 yield Certificate(CertificateKind.FORBIDDEN_GOAL, f"all of {call.name} lies in forbidden space")
@@ -121,7 +121,7 @@ class _Case:
     def _guards(self) -> Iterator[Certificate]:
         """An "until": its calls must be reachable while the guard holds, and all that it shuts out comes after them."""
         for guard in dict.fromkeys(call.guard for call in self._calls if call.guard != f.TRUE):
-            space = Airspace(f.all_of([self._space.invariant, guard]), self._world, self._start)
+            space = ReachableSpace(f.all_of([self._space.invariant, guard]), self._world, self._start)
             # The guard may fail at the very moment of a witness, so a call can be made on the edge of what it allows.
             within_reach = space.cruising_area.union(space.origin).buffer(2 * SLACK_M, quad_segs=2)
             guarded = [call for call in self._calls if call.guard == guard]
@@ -129,7 +129,7 @@ class _Case:
                 if not within_reach.intersects(call.area):
                     yield _contradiction(f"{call.name} cannot be reached while {to_text(guard)} holds")
             for call in self._calls:
-                if narrow(call.area, guard, Slab(call.z, legs=call.area), self._world).is_empty:
+                if narrow(call.area, guard, HeightsAndTimes(call.z, legs=call.area), self._world).is_empty:
                     call.after.update(earlier for earlier in guarded if apart(call, earlier))
 
     def _order(self) -> Iterator[Certificate]:
@@ -155,7 +155,7 @@ class _Case:
         opens_s = {call: call.begins.low for call in self._calls}
         for moment_s in moments_s(self._said, self._space):
             for call in self._calls:
-                before = Slab(call.z, Range(0.0, moment_s - SLACK_S), call.area)
+                before = HeightsAndTimes(call.z, Range(0.0, moment_s - SLACK_S), call.area)
                 if narrow(call.area, self._said, before, self._world).is_empty:
                     opens_s[call] = max(opens_s[call], moment_s)
         said_end_s = values_of("time", self._said, self._world).high
@@ -167,7 +167,7 @@ class _Case:
                     reason = f"{call.name} is due by {_s(limit_s)}, but {order}opens at {_s(opens_s[earlier])}"
                     yield Certificate(CertificateKind.CONTRADICTION, reason, opens_s[earlier], round(limit_s, 3))
 
-    def _timed_calls(self) -> list[Call]:
+    def _timed_calls(self) -> list[RequiredVisit]:
         """Leaving a call out is sound. Those that could be made almost anywhere, or twice over, would only blur."""
         anywhere_m2 = self._space.cruising_area.area / 2
         placed = [
@@ -184,7 +184,7 @@ class _Case:
             or any(call in other.after and not other.landing for other in plain)
         ]
 
-    def _deadlines(self, timetable: Timetable) -> Iterator[Certificate]:
+    def _deadlines(self, timetable: TimeBound) -> Iterator[Certificate]:
         if timetable.earliest_end_s(greedy=True) <= min(self._end_s, 1e12):
             return
         for call in timetable.calls:

@@ -13,9 +13,9 @@ import numpy as np
 import shapely
 
 from uav_nl2stl.arrays import Booleans, Floats
-from uav_nl2stl.certificates.airspace import SLACK_M, Airspace
-from uav_nl2stl.certificates.areas import Area, Range, Slab, narrow, values_of
-from uav_nl2stl.certificates.calls import Call
+from uav_nl2stl.certificates.airspace import SLACK_M, ReachableSpace
+from uav_nl2stl.certificates.areas import Area, HeightsAndTimes, Range, narrow, values_of
+from uav_nl2stl.certificates.calls import RequiredVisit
 from uav_nl2stl.certificates.detours import Detours
 from uav_nl2stl.logic import formula as f
 
@@ -27,12 +27,12 @@ _MOST_MOMENTS = 12
 _MOST_MOVES = 20_000
 
 
-def apart(one: Call, other: Call) -> bool:
+def apart(one: RequiredVisit, other: RequiredVisit) -> bool:
     """Whether the drone cannot be at both at once."""
     return one.z.meet(other.z).empty or not shapely.dwithin(one.area, other.area, SLACK_M)
 
 
-def moments_s(invariant: f.Formula, space: Airspace) -> list[float]:
+def moments_s(invariant: f.Formula, space: ReachableSpace) -> list[float]:
     """The times after 0 at which the invariant's demands can change."""
     world, found = space.world, set()
     for atom in f.atoms(invariant):
@@ -53,13 +53,13 @@ class _Stop:
     closures: list[tuple[Range, Booleans]]
 
 
-class Timetable:
-    def __init__(self, calls: list[Call], space: Airspace) -> None:
+class TimeBound:
+    def __init__(self, calls: list[RequiredVisit], space: ReachableSpace) -> None:
         self.calls, self._space = calls, space
         world, start = space.world, space.start
         self._speed_mps = values_of("speed", space.invariant, world).high
         climb_mps = values_of("climb", space.invariant, world).high
-        self._stops: dict[Call, _Stop] = {}
+        self._stops: dict[RequiredVisit, _Stop] = {}
         boxes = [np.array([[start.x, start.y, start.z] * 2])]
         side = min(max(math.isqrt(_BOXES // max(len(calls), 1)), 2), 12)
         for call in calls:
@@ -98,11 +98,11 @@ class Timetable:
                 continue
             phase = Range(since_s + SLACK_S if since_s else 0.0, until_s - SLACK_S)
             for call, stop in self._stops.items():
-                still_open = narrow(call.area, timed, Slab(call.z, phase, call.area), world)
+                still_open = narrow(call.area, timed, HeightsAndTimes(call.z, phase, call.area), world)
                 if still_open is not call.area:
                     stop.closures.append((phase, ~shapely.intersects(still_open, stop.shapes)))
             # What has been shut since t = 0 also keeps the drone from all that lies behind it.
-            early = narrow(space.cruising_area, timed, Slab(space.cruising_z, Range(0.0, phase.high)), world)
+            early = narrow(space.cruising_area, timed, HeightsAndTimes(space.cruising_z, Range(0.0, phase.high)), world)
             if early is not space.cruising_area and until_s < math.inf:
                 areas = shapely.get_parts(early)
                 reached = shapely.GeometryCollection([space.origin, *areas[shapely.intersects(areas, space.origin)]])
@@ -111,7 +111,7 @@ class Timetable:
                     opens_s = np.where(beyond_m > 0, phase.high + beyond_m / self._speed_mps, 0.0)
                     stop.opens_s = np.maximum(stop.opens_s, opens_s)
 
-    def earliest_begin_s(self, call: Call) -> float:
+    def earliest_begin_s(self, call: RequiredVisit) -> float:
         """When the call can begin, whatever its own deadline; infinite if a call before it misses its own."""
         done = self._sweep([other for other in self.calls if other in call.after], greedy=False)
         return 0.0 if done is None else float(self._begin(done, call).min())
@@ -121,15 +121,15 @@ class Timetable:
         done = self._sweep(self.calls, greedy)
         return 0.0 if done is None else float(done.min())
 
-    def _sweep(self, calls: list[Call], greedy: bool) -> Floats | None:
+    def _sweep(self, calls: list[RequiredVisit], greedy: bool) -> Floats | None:
         """The earliest time in each box with the calls made, or None if there are too many orders to try."""
         never = np.full(len(self._travel_s), math.inf)
-        layer: dict[frozenset[Call], Floats] = {frozenset(): np.concatenate([[0.0], never[1:]])}
+        layer: dict[frozenset[RequiredVisit], Floats] = {frozenset(): np.concatenate([[0.0], never[1:]])}
         needs = {call: call.after.intersection(calls) for call in calls}
         dwells_s = {call: self._dwell_s(call, calls) for call in calls}
         moves = 0
         for _ in calls:
-            following: dict[frozenset[Call], Floats] = {}
+            following: dict[frozenset[RequiredVisit], Floats] = {}
             for made, times_s in layer.items():
                 for call in calls:
                     if call in made or not needs[call] <= made:
@@ -145,7 +145,7 @@ class Timetable:
             layer = dict(sorted(following.items(), key=lambda item: item[1].min())[:1]) if greedy else following
         return next(iter(layer.values()), never)
 
-    def _begin(self, times_s: Floats, call: Call) -> Floats:
+    def _begin(self, times_s: Floats, call: RequiredVisit) -> Floats:
         stop, sources = self._stops[call], np.flatnonzero(times_s < math.inf)
         arrivals_s = (times_s[sources, None] + self._travel_s[sources, stop.rows]).min(axis=0, initial=math.inf)
         begins_s: Floats = np.maximum(np.maximum(arrivals_s, stop.opens_s), call.begins.low)
@@ -153,7 +153,7 @@ class Timetable:
             begins_s[shut & (phase.low <= begins_s) & (begins_s < phase.high)] = phase.high
         return begins_s
 
-    def _dwell_s(self, call: Call, calls: list[Call]) -> float:
+    def _dwell_s(self, call: RequiredVisit, calls: list[RequiredVisit]) -> float:
         """The dwell, unless another call could be made in the course of it."""
         if not call.dwell_s:
             return 0.0

@@ -52,7 +52,7 @@ _SAMPLE_S = 0.1
 
 
 @dataclass(frozen=True)
-class Command:
+class DroneCommand:
     verb: Verb
     place: str | None = None
     value: float | None = None
@@ -71,7 +71,7 @@ class Drone:
     task: AgentInput
     plan_timeout_s: float
     flight: tuple[tuple[float, float, float, float], ...]
-    limits: tuple[Command, ...] = ()
+    limits: tuple[DroneCommand, ...] = ()
 
     @classmethod
     def at_start(cls, task: AgentInput, plan_timeout_s: float) -> "Drone":
@@ -81,17 +81,17 @@ class Drone:
         t, x, y, z = self.flight[-1]
         return f"At {x:.0f},{y:.0f},{z:.0f}, t={t:.0f} s."
 
-    def after(self, command: Command) -> "Drone":
+    def after(self, command: DroneCommand) -> "Drone":
         """The drone once it has carried out the command, or CommandFailed."""
         try:
             match command:
-                case Command(Verb.GO_TO, str(place)):
+                case DroneCommand(Verb.GO_TO, str(place)):
                     return self._go_to(place)
-                case Command(Verb.HOLD, _, seconds):
+                case DroneCommand(Verb.HOLD, _, seconds):
                     return self._hover(seconds or self.task.map.rules.dwell_s)
-                case Command(Verb.WAIT_UNTIL, _, until_s) if until_s is not None:
+                case DroneCommand(Verb.WAIT_UNTIL, _, until_s) if until_s is not None:
                     return self._hover(until_s - self.flight[-1][0])
-                case Command(Verb.ALLOW, str(place)):
+                case DroneCommand(Verb.ALLOW, str(place)):
                     kept = tuple(limit for limit in self.limits if (limit.verb, limit.place) != (Verb.AVOID, place))
                     return replace(self, limits=kept)
             self._invariant(command)
@@ -99,15 +99,15 @@ class Drone:
             raise CommandFailed(str(error)) from None
         return replace(self, limits=tuple(dict.fromkeys((*self.limits, command))))
 
-    def _invariant(self, limit: Command) -> f.Formula:
+    def _invariant(self, limit: DroneCommand) -> f.Formula:
         world = World.of(self.task.map)
         match limit:
-            case Command(Verb.AVOID, str(place), margin_m):
+            case DroneCommand(Verb.AVOID, str(place), margin_m):
                 world.entity(place)
                 return f.Compare("dist_over", ">=", margin_m, place) if margin_m else f.Not(f.Region("over", place))
-            case Command(Verb.STAY_WITHIN, str(place)):
+            case DroneCommand(Verb.STAY_WITHIN, str(place)):
                 return presence(place, world)
-            case Command(verb, _, value) if verb in LIMITS and value is not None:
+            case DroneCommand(verb, _, value) if verb in LIMITS and value is not None:
                 return f.Compare(*LIMITS[verb], value)
         raise CommandFailed(f"{limit.verb} needs a {'value' if limit.verb in {*LIMITS, Verb.WAIT_UNTIL} else 'place'}")
 
@@ -156,35 +156,35 @@ def _least_flight_s(task: AgentInput, places: Iterable[str]) -> float:
     return max(min(spans_m, default=0.0), 0.0) / rules.max_speed_mps
 
 
-def commands_of(example: Example) -> Iterator[tuple[Command, Span | None]]:
+def commands_of(example: Example) -> Iterator[tuple[DroneCommand, Span | None]]:
     """The commands that carry out an example, each with the words that call for it."""
     if example.label is not Label.SAT:
-        yield Command(Verb.REFUSE if example.label is Label.UNSAT else Verb.ASK), None
+        yield DroneCommand(Verb.REFUSE if example.label is Label.UNSAT else Verb.ASK), None
         return
     world = World.of(example.input.map)
     task_ir = resolve(example.task_ir, world, example.input.initial_state)
     for avoid in task_ir.avoid:
-        yield Command(Verb.AVOID, avoid.target, avoid.margin_m or None), avoid.span
+        yield DroneCommand(Verb.AVOID, avoid.target, avoid.margin_m or None), avoid.span
     for bound in task_ir.metric_bounds:
         if isinstance(bound, StayWithin):
-            yield Command(Verb.STAY_WITHIN, bound.target), bound.span
+            yield DroneCommand(Verb.STAY_WITHIN, bound.target), bound.span
             continue
         for verb, (signal, op) in LIMITS.items():
             if signal == bound.signal and (value := bound.min if op == ">=" else bound.max) is not None:
-                yield Command(verb, value=value), bound.span
+                yield DroneCommand(verb, value=value), bound.span
     for window in task_ir.time_windows:
         # Waiting out the whole time at the start would add the flight to it, and could miss a deadline.
         targets = next((goal.targets for goal in task_ir.goals if goal.name == window.goal), ())
         if (until_s := (window.earliest_s or 0) - _least_flight_s(example.input, targets)) > 0:
-            yield Command(Verb.WAIT_UNTIL, value=math.ceil(until_s)), window.span
+            yield DroneCommand(Verb.WAIT_UNTIL, value=math.ceil(until_s)), window.span
     spans = {goal.name: goal.span for goal in task_ir.goals}
     order = TopologicalSorter({visit: visit.after for visit in spell_out(task_ir, world)}).static_order()
     visits = [visit for visit in order if not visit.leaving]
     for done, visit in enumerate(visits, start=1):
         place = next((place for place in visit.places if not world.is_blocked(place)), visit.places[0])
-        yield Command(Verb.GO_TO, place), spans[visit.goal]
+        yield DroneCommand(Verb.GO_TO, place), spans[visit.goal]
         if visit.dwell_s:
-            yield Command(Verb.HOLD, value=visit.dwell_s), spans[visit.goal]
+            yield DroneCommand(Verb.HOLD, value=visit.dwell_s), spans[visit.goal]
         if all(later.goal != visit.goal for later in visits[done:]):
-            yield from ((Command(Verb.ALLOW, a.target), a.span) for a in task_ir.avoid if a.until == visit.goal)
-    yield Command(Verb.FINISH), None
+            yield from ((DroneCommand(Verb.ALLOW, a.target), a.span) for a in task_ir.avoid if a.until == visit.goal)
+    yield DroneCommand(Verb.FINISH), None

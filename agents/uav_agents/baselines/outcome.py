@@ -18,18 +18,18 @@ _DECISIONS = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BaselineAnswer:
     decision: Decision
     message: str | None
     trajectory: list[list[float]] | None
     diagnostic: Diagnostic | None
 
 
-def flown(formula: Formula, task: AgentInput, budget: Budget) -> Outcome:
+def flown(formula: Formula, task: AgentInput, budget: Budget) -> BaselineAnswer:
     flight = fly(formula, World.of(task.map), task.initial_state, FlightOptions(timeout_s=budget.plan_timeout_s))
     decision, diagnostic = _DECISIONS[flight.status], flight.diagnostic
     if decision is Decision.UNSAT:
         stage = Stage.SATISFIABILITY if flight.certificate else Stage.PLANNING
         diagnostic = Diagnostic(status=Status.FAILED, stage=stage, repair_hint=flight.reason)
     trajectory = None if flight.trajectory is None else flight.trajectory.tolist()
-    return Outcome(decision, flight.reason or None, trajectory, diagnostic)
+    return BaselineAnswer(decision, flight.reason or None, trajectory, diagnostic)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic import FiniteFloat
 
 from uav_agents.baselines.dialogue import ChatAgent, Dialogue, pose_example, reason_of
-from uav_agents.baselines.drone import ENDINGS, Command, CommandFailed, Drone, Verb, commands_of
+from uav_agents.baselines.drone import ENDINGS, CommandFailed, Drone, DroneCommand, Verb, commands_of
 from uav_agents.chat import ReplyError
 from uav_agents.examples import Example
 from uav_agents.prompt import Prompt
@@ -45,10 +45,10 @@ class ReAct(ChatAgent):
             if step.action in ENDINGS:
                 flight = list(drone.flight) if step.action is Verb.FINISH else None
                 return dialogue.conclude(ENDINGS[step.action], step.thought, flight)
-            drone, seen = self._act(drone, Command(step.action, step.place, step.value))
+            drone, seen = self._act(drone, DroneCommand(step.action, step.place, step.value))
         return dialogue.conclude(Decision.TIMEOUT, f"not finished after {self.budget.steps} steps")
 
-    def _act(self, drone: Drone, command: Command) -> tuple[Drone, str]:
+    def _act(self, drone: Drone, command: DroneCommand) -> tuple[Drone, str]:
         problem = ""
         try:
             drone = drone.after(command)

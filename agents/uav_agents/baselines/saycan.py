@@ -9,7 +9,7 @@ from contextlib import suppress
 from string import ascii_lowercase, ascii_uppercase
 
 from uav_agents.baselines.dialogue import ChatAgent, Dialogue, pose_example
-from uav_agents.baselines.drone import ENDINGS, Command, CommandFailed, Drone, Verb, commands_of
+from uav_agents.baselines.drone import ENDINGS, CommandFailed, Drone, DroneCommand, Verb, commands_of
 from uav_agents.chat import ReplyError
 from uav_agents.examples import Example
 from uav_agents.grounding import find_mentions, find_quantities
@@ -35,7 +35,7 @@ class SayCan(ChatAgent):
     def converse(self, dialogue: Dialogue) -> Prediction:
         skills = dict(zip(_LETTERS, skills_for(dialogue.task), strict=False))
         drone = Drone.at_start(dialogue.task, self.budget.plan_timeout_s)
-        done: list[Command] = []
+        done: list[DroneCommand] = []
         failed: list[str] = []
         for _ in range(self.budget.steps):
             for letter in self._by_likelihood(dialogue, skills, done, failed):
@@ -53,7 +53,7 @@ class SayCan(ChatAgent):
         return dialogue.conclude(Decision.TIMEOUT, f"not finished after {self.budget.steps} steps")
 
     def _by_likelihood(
-        self, dialogue: Dialogue, skills: dict[str, Command], done: list[Command], failed: list[str]
+        self, dialogue: Dialogue, skills: dict[str, DroneCommand], done: list[DroneCommand], failed: list[str]
     ) -> list[str]:
         letters = [letter for letter in skills if letter not in failed]
         question = self.prompt.part("choice", task=self.pose(dialogue.task), skills=skills, done=done, failed=failed)
@@ -65,7 +65,7 @@ class SayCan(ChatAgent):
         raise ReplyError(f"the reply is not the letter of a possible skill: {reply.text[:40]!r}")
 
 
-def skills_for(task: AgentInput) -> list[Command]:
+def skills_for(task: AgentInput) -> list[DroneCommand]:
     """The commands, filled in with what the instruction speaks of. Letters may run out, so rare kinds come last."""
     text = task.natural_language_instruction
     mentions = find_mentions(text, World.of(task.map), task.initial_state)
@@ -73,16 +73,16 @@ def skills_for(task: AgentInput) -> list[Command]:
     places = [place for mention in mentions if not mention.doubt for place in mention.entity_ids]
     margins = [amount.value for amount in amounts if amount.dimension == "length"]
     skills = [
-        *(Command(Verb.GO_TO, place) for place in places),
-        Command(Verb.HOLD, value=task.map.rules.dwell_s),
-        *(Command(verb, value=amount.value) for amount in amounts for verb in _VERBS_OF.get(amount.dimension, ())),
-        *(Command(verb, place) for verb in (Verb.AVOID, Verb.STAY_WITHIN, Verb.ALLOW) for place in places),
-        *(Command(Verb.AVOID, place, margin_m) for margin_m in margins for place in places),
+        *(DroneCommand(Verb.GO_TO, place) for place in places),
+        DroneCommand(Verb.HOLD, value=task.map.rules.dwell_s),
+        *(DroneCommand(verb, value=amount.value) for amount in amounts for verb in _VERBS_OF.get(amount.dimension, ())),
+        *(DroneCommand(verb, place) for verb in (Verb.AVOID, Verb.STAY_WITHIN, Verb.ALLOW) for place in places),
+        *(DroneCommand(Verb.AVOID, place, margin_m) for margin_m in margins for place in places),
     ]
-    return [*list(dict.fromkeys(skills))[: len(_LETTERS) - len(ENDINGS)], *map(Command, ENDINGS)]
+    return [*list(dict.fromkeys(skills))[: len(_LETTERS) - len(ENDINGS)], *map(DroneCommand, ENDINGS)]
 
 
-def _attempt(drone: Drone, skill: Command, done: list[Command]) -> Drone | None:
+def _attempt(drone: Drone, skill: DroneCommand, done: list[DroneCommand]) -> Drone | None:
     """The drone after the skill, unless that fails, repeats the last skill or changes nothing."""
     with suppress(CommandFailed):
         if [skill] != done[-1:] and (after := drone.after(skill)) != drone:

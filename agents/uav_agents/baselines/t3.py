@@ -26,13 +26,13 @@ from uav_schemas.world import Coordinate
 Checked = tuple[Waypoints | None, Diagnostic | None]
 
 
-class Reading(Record):
+class StlReply(Record):
     decision: Intent
     reason: str = ""
     stl: str = ""
 
 
-class Route(Record):
+class WaypointReply(Record):
     decision: Intent
     reason: str = ""
     waypoints: list[Annotated[list[Coordinate], Field(min_length=3, max_length=3)]] = Field(default_factory=list)
@@ -47,14 +47,14 @@ class T3(ChatAgent):
 
     def demonstrate(self, example: Example) -> Iterator[tuple[str, BaseModel]]:
         if example.gold.gold_stl is None:
-            yield pose_example(example), Reading(decision="ASK", reason=reason_of(example))
+            yield pose_example(example), StlReply(decision="ASK", reason=reason_of(example))
             return
-        yield pose_example(example), Reading(decision="FLY", stl=example.gold.gold_stl)
+        yield pose_example(example), StlReply(decision="FLY", stl=example.gold.gold_stl)
         flight = fly_through(fewest_stops(example), example.input, cruise_speed_mps(example))[1:]
         waypoints = [position for _, *position in flight]
         yield (
             self.prompt.part("route"),
-            Route(decision=INTENTS[example.label], reason=reason_of(example), waypoints=waypoints),
+            WaypointReply(decision=INTENTS[example.label], reason=reason_of(example), waypoints=waypoints),
         )
         if flight:
             yield self.prompt.part("timing", count=len(flight)), Timing(times=[point[0] for point in flight])
@@ -62,20 +62,22 @@ class T3(ChatAgent):
     def converse(self, dialogue: Dialogue) -> Prediction:
         task = dialogue.task
 
-        def check_reading(reading: Reading) -> Checked:
+        def check_reading(reading: StlReply) -> Checked:
             dialogue.specification = Specification(stl=reading.stl or None)
             if reading.decision == "FLY":
                 read_formula(reading.stl, task)
             return None, None
 
-        reading = self._stage(dialogue, self.pose(task), Reading, check_reading)
+        reading = self._stage(dialogue, self.pose(task), StlReply, check_reading)
         if reading is None:
             return dialogue.conclude(Decision.ERROR, "no usable formula")
         if reading.decision != "FLY":
             return dialogue.conclude(DECISIONS[reading.decision], reading.reason)
         formula = read_formula(reading.stl, task)
 
-        route = self._stage(dialogue, self.prompt.part("route"), Route, lambda r: _check_route(r, formula, task))
+        route = self._stage(
+            dialogue, self.prompt.part("route"), WaypointReply, lambda r: _check_route(r, formula, task)
+        )
         if route is None:
             return conclude_by_planner(dialogue, formula, self.budget, source="planner")
         if route.decision != "FLY":
@@ -107,7 +109,7 @@ class T3(ChatAgent):
         return None
 
 
-def _check_route(route: Route, formula: Formula, task: AgentInput) -> Checked:
+def _check_route(route: WaypointReply, formula: Formula, task: AgentInput) -> Checked:
     """Geometry and order alone: what moves, opens or closes is left to the timing."""
     if route.decision != "FLY":
         return None, None
@@ -117,7 +119,7 @@ def _check_route(route: Route, formula: Formula, task: AgentInput) -> Checked:
     return flight, verify(flight, task.map.model_copy(update={"entities": lasting + passing}), untimed(formula))
 
 
-def _timed(route: Route, timing: Timing, task: AgentInput) -> Waypoints:
+def _timed(route: WaypointReply, timing: Timing, task: AgentInput) -> Waypoints:
     if len(timing.times) != len(route.waypoints):
         raise ReplyError(f"{len(timing.times)} times for {len(route.waypoints)} waypoints")
     start = (0.0, *task.initial_state.position)

@@ -22,11 +22,11 @@ _MOST_ARMS = 6
 _MOST_LITERALS = 3
 
 
-class _Answer(RootModel[dict[str, str]]):
+class _TextFields(RootModel[dict[str, str]]):
     pass
 
 
-class Draft(NamedTuple):
+class PlanDraft(NamedTuple):
     """What the model offered as a plan: `plan` if it is one, and otherwise `error`."""
 
     text: str
@@ -35,11 +35,11 @@ class Draft(NamedTuple):
     dialogue: tuple[Message, ...] = ()
 
 
-def read_draft(text: str, platform: Platform) -> Draft:
+def read_draft(text: str, platform: Platform) -> PlanDraft:
     try:
-        return Draft(text, parse_plan(text, platform), None)
+        return PlanDraft(text, parse_plan(text, platform), None)
     except SmvError as error:
-        return Draft(text, None, f"Not a valid plan: {error}.")
+        return PlanDraft(text, None, f"Not a valid plan: {error}.")
 
 
 class Author:
@@ -71,7 +71,7 @@ class Author:
         except ModelTimeout as error:
             raise ReplyError(str(error)) from None
         self.seconds += reply.seconds
-        if not (answer := reply.parse(_Answer).root.get(keys[-1], "").strip()):
+        if not (answer := reply.parse(_TextFields).root.get(keys[-1], "").strip()):
             raise ReplyError(f"the reply has no {keys[-1]}")
         return answer, Message("assistant", reply.text)
 
@@ -89,22 +89,22 @@ class Author:
         *,
         examples: Sequence[tuple[str, str]] = (),
         thinking: bool = False,
-    ) -> Draft:
+    ) -> PlanDraft:
         """`examples` are pairs of a task and its plan."""
         dialogue = []
         for shown, plan in examples:
             dialogue += [_request(shown, guidance, rule), Message("assistant", json.dumps({"plan": plan}))]
         return self._draft((*dialogue, _request(task, guidance, rule)), thinking)
 
-    def redraft(self, draft: Draft, observation: str, *, thinking: bool = False) -> Draft:
+    def redraft(self, draft: PlanDraft, observation: str, *, thinking: bool = False) -> PlanDraft:
         again = Message("user", PROMPT.part("plan_again", observation=observation))
         return self._draft((*draft.dialogue, again), thinking)
 
-    def _draft(self, dialogue: tuple[Message, ...], thinking: bool) -> Draft:
+    def _draft(self, dialogue: tuple[Message, ...], thinking: bool) -> PlanDraft:
         try:
             text, reply = self.ask(dialogue, *(("thought", "plan") if thinking else ("plan",)))
         except ReplyError as error:
-            return Draft("", None, f"No plan: {error}.", (*dialogue, Message("assistant", "{}")))
+            return PlanDraft("", None, f"No plan: {error}.", (*dialogue, Message("assistant", "{}")))
         return read_draft(text, self.platform)._replace(dialogue=(*dialogue, reply))
 
 

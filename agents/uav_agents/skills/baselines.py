@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, utils
 
-from uav_agents.skills.author import PROMPT, Author, Draft, read_draft
+from uav_agents.skills.author import PROMPT, Author, PlanDraft, read_draft
 from uav_agents.skills.automata import MONITOR, automaton
 from uav_agents.skills.plan import Plan
 from uav_agents.skills.simulator import HORIZON_STEPS, Moment, simulate
@@ -18,27 +18,27 @@ _TRIAL_SEEDS = range(2**31, 2**31 + 5)
 """No scored run has these. One trial would be too few: a short task is often over before anything happens."""
 
 
-def stand_still(author: Author, settings: SkillSettings, task: str) -> Draft:
+def stand_still(author: Author, settings: SkillSettings, task: str) -> PlanDraft:
     """A control without a model, to show what the safety score alone is worth."""
     return read_draft(f"next(act) := {author.platform.spec.idle};", author.platform)
 
 
-def direct(author: Author, settings: SkillSettings, task: str) -> Draft:
+def direct(author: Author, settings: SkillSettings, task: str) -> PlanDraft:
     return author.draft(task)
 
 
-def in_context(author: Author, settings: SkillSettings, task: str) -> Draft:
+def in_context(author: Author, settings: SkillSettings, task: str) -> PlanDraft:
     """The same verified examples for every task."""
     return author.draft(task, examples=_examples(author)[: settings.examples])
 
 
-def react(author: Author, settings: SkillSettings, task: str) -> Draft:
+def react(author: Author, settings: SkillSettings, task: str) -> PlanDraft:
     """Thought, plan, observation."""
     draft = author.draft(task, PROMPT.part("react"), thinking=True)
     return _replanned(author, draft, settings.tries, thinking=True)
 
 
-def llm_planner(author: Author, settings: SkillSettings, task: str) -> Draft:
+def llm_planner(author: Author, settings: SkillSettings, task: str) -> PlanDraft:
     """The nearest examples, the nearest of all last, and replanning when a run goes wrong."""
     ranked = sorted(
         _examples(author), key=lambda pair: fuzz.token_set_ratio(pair[0], task, processor=utils.default_process)
@@ -46,7 +46,7 @@ def llm_planner(author: Author, settings: SkillSettings, task: str) -> Draft:
     return _replanned(author, author.draft(task, examples=ranked[-settings.examples :]), settings.tries)
 
 
-BASELINES: dict[str, Callable[[Author, SkillSettings, str], Draft]] = {
+BASELINES: dict[str, Callable[[Author, SkillSettings, str], PlanDraft]] = {
     "stand-still": stand_still,
     "direct": direct,
     "icl": in_context,
@@ -64,7 +64,7 @@ class _Trial(NamedTuple):
     observation: str
 
 
-def _replanned(author: Author, draft: Draft, tries: int, *, thinking: bool = False) -> Draft:
+def _replanned(author: Author, draft: PlanDraft, tries: int, *, thinking: bool = False) -> PlanDraft:
     for _ in range(tries - 1):
         trial = _try(draft)
         if not trial.went_wrong:
@@ -73,7 +73,7 @@ def _replanned(author: Author, draft: Draft, tries: int, *, thinking: bool = Fal
     return draft
 
 
-def _try(draft: Draft) -> _Trial:
+def _try(draft: PlanDraft) -> _Trial:
     """What anyone could see in a few runs: the rules broken, and where the last ended. The task's route is not read."""
     if (plan := draft.plan) is None:
         return _Trial(True, str(draft.error))

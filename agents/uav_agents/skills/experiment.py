@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from uav_agents.chat import ChatModel, ServerModel
 from uav_agents.prompt import prompt_hashes
-from uav_agents.skills.author import PROMPT, Author, Draft
+from uav_agents.skills.author import PROMPT, Author, PlanDraft
 from uav_agents.skills.baselines import BASELINES
 from uav_agents.skills.optimisation import optimise_prompt, optimise_skill
 from uav_agents.skills.platform import Platform
@@ -18,7 +18,7 @@ from uav_nl2stl.logic.spot_bridge import require_spot
 from uav_schemas.errors import InputError
 from uav_schemas.skills import MethodResult, Optimisation, PlanScore, RuleGeneration, Skill, SkillSettings, SkillsResult
 
-_Method = tuple[str, str | None, Callable[[str], Draft]]
+_Method = tuple[str, str | None, Callable[[str], PlanDraft]]
 """A name, the local rule that it must keep, and its way from a task prompt to a plan."""
 
 
@@ -35,7 +35,10 @@ def run_experiment(
     for spec in (platform.spec for platform in platforms):
         if not (spec.kinematics and spec.tasks.train and spec.tasks.validation and spec.tasks.test):
             raise InputError(f"{spec.name} needs kinematics, and train, validation and test tasks")
-    runs = [_Run(Author(model, platform, constrained=settings.constrained), settings, report) for platform in platforms]
+    runs = [
+        _PlatformRun(Author(model, platform, constrained=settings.constrained), settings, report)
+        for platform in platforms
+    ]
     plans: defaultdict[str, list[PlanScore]] = defaultdict(list)
     mended: defaultdict[str, list[PlanScore]] = defaultdict(list)
     for run in runs:
@@ -65,7 +68,7 @@ def run_experiment(
     )
 
 
-class _Run:
+class _PlatformRun:
     """One platform's share: it prepares each method just before that method is tested."""
 
     def __init__(self, author: Author, settings: SkillSettings, report: Callable[[str], None]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from statistics import fmean
 
-from uav_agents.skills.author import PROMPT, Author, Draft
+from uav_agents.skills.author import PROMPT, Author, PlanDraft
 from uav_agents.skills.checking import verify_plan
 from uav_agents.skills.feedback import loss_text
 from uav_agents.skills.scoring import score_draft
@@ -16,14 +16,14 @@ from uav_agents.skills.synthesis import faults
 from uav_schemas.errors import InputError
 from uav_schemas.skills import Optimisation, OptimisationStep, PlanScore, Skill, SkillSettings
 
-Gradient = Callable[[str, Sequence[Draft]], str]
+Gradient = Callable[[str, Sequence[PlanDraft]], str]
 """From a text and the plans written from it to feedback, which is empty when all of them pass."""
 
 
 def optimise_skill(author: Author, skill: Skill, settings: SkillSettings) -> tuple[Skill, Optimisation]:
     """VASO: the counterexamples, put into words, are the gradient of the contract."""
 
-    def gradient(_: str, drafts: Sequence[Draft]) -> str:
+    def gradient(_: str, drafts: Sequence[PlanDraft]) -> str:
         return "\n".join(dict.fromkeys(fault for draft in drafts for fault in faults(draft, skill.local_rule)))
 
     record = _optimise("vaso", author, skill.contract, skill.local_rule, gradient, settings)
@@ -33,7 +33,7 @@ def optimise_skill(author: Author, skill: Skill, settings: SkillSettings) -> tup
 def optimise_prompt(author: Author, settings: SkillSettings) -> Optimisation:
     """LAD-VF: the loss names the violated specifications; the model's critique of a plain prompt is the gradient."""
 
-    def gradient(text: str, drafts: Sequence[Draft]) -> str:
+    def gradient(text: str, drafts: Sequence[PlanDraft]) -> str:
         failed = [draft for draft in drafts if faults(draft, None)]
         if not failed:
             return ""

@@ -7,7 +7,7 @@ from uav_agents.skills.smv import syntax as s
 from uav_agents.skills.smv.machine import Machine
 from uav_agents.skills.smv.parser import parse_module
 from uav_agents.skills.smv.printer import module_text
-from uav_agents.skills.smv.scope import NEXT_ACTION, Scope, Valuation
+from uav_agents.skills.smv.scope import NEXT_ACTION, SymbolTable, Valuation
 from uav_agents.skills.smv.syntax import SmvError
 from uav_schemas.files import PathLike, read_text
 from uav_schemas.skills import MAX_STATES
@@ -24,7 +24,7 @@ class Plan:
     def __init__(self, module: s.Module, platform: Platform) -> None:
         self.module, self.platform = module, platform
         _check_ownership(module, platform)
-        self.scope = Scope(
+        self.scope = SymbolTable(
             {**platform.variables, **module.variables}, {**platform.plant_module.definitions, **module.definitions}
         )
         self.control = replace(

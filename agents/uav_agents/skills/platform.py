@@ -10,7 +10,7 @@ from pathlib import Path
 from uav_agents.skills.smv import syntax as s
 from uav_agents.skills.smv.machine import Machine
 from uav_agents.skills.smv.parser import parse_module
-from uav_agents.skills.smv.scope import Scope, Term
+from uav_agents.skills.smv.scope import SymbolTable, Term
 from uav_nl2stl.logic import Formula, FormulaError, parse, to_text
 from uav_nl2stl.logic import formula as f
 from uav_schemas.errors import InputError
@@ -41,7 +41,7 @@ class Platform:
         with named("plant"):
             self.plant_module = parse_module(spec.plant)
             self.variables = self._variables()
-            self.scope = Scope(self.variables, self.plant_module.definitions)
+            self.scope = SymbolTable(self.variables, self.plant_module.definitions)
             self.plant = Machine(self.plant_module, self.scope)
         if spec.readings.keys() != self.plant.start.keys():
             raise InputError(f"readings: give one for each plant variable ({', '.join(self.plant.start)}) and no other")
@@ -107,7 +107,7 @@ class Platform:
         """A formula without temporal operators, as an expression."""
         match formula:
             case f.Constant(value):
-                return s.Constant(value)
+                return s.ConstantValue(value)
             case f.Proposition(name):
                 return self.meanings[name]
         operator = {f.Not: "!", f.And: "&", f.Or: "|", f.Implies: "->"}[type(formula)]

@@ -123,7 +123,7 @@ def _barred(plan: Plan, blame: _Blame) -> Plan:
     arms[index : index + 1] = [narrowed] if blame.condition else []
     if is_last:
         arms.append(s.Arm(s.TRUE, s.Name(blame.instead)))
-    following = {**plan.module.following, s.ACTION: s.Case(tuple(arms))}
+    following = {**plan.module.following, s.ACTION: s.CaseExpression(tuple(arms))}
     return Plan(replace(plan.module, following=following), plan.platform)
 
 
@@ -137,4 +137,4 @@ def _negated(literal: s.Expression) -> s.Expression:
 
 
 def _joined(junction: str, parts: tuple[s.Expression, ...]) -> s.Expression:
-    return s.Operation(junction, parts) if len(parts) > 1 else parts[0] if parts else s.Constant(junction == "&")
+    return s.Operation(junction, parts) if len(parts) > 1 else parts[0] if parts else s.ConstantValue(junction == "&")

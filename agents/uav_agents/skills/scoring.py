@@ -1,6 +1,6 @@
 """Safety and completion of one plan. They always go together, since a plan that stands still is safe."""
 
-from uav_agents.skills.author import Draft
+from uav_agents.skills.author import PlanDraft
 from uav_agents.skills.checking import verify_plan
 from uav_agents.skills.platform import Platform
 from uav_agents.skills.repair import repair_plan
@@ -8,7 +8,7 @@ from uav_agents.skills.simulator import completion
 from uav_schemas.skills import LOCAL_RULE, PlanScore, SkillTask
 
 
-def score_draft(draft: Draft, platform: Platform, task: SkillTask, rule: str | None, episodes: int) -> PlanScore:
+def score_draft(draft: PlanDraft, platform: Platform, task: SkillTask, rule: str | None, episodes: int) -> PlanScore:
     holds, completed = dict.fromkeys(platform.obligations(rule), False), 0.0
     if draft.plan is not None:
         holds = {spec.name: spec.counterexample is None for spec in verify_plan(draft.plan, rule).specifications}
@@ -25,10 +25,10 @@ def score_draft(draft: Draft, platform: Platform, task: SkillTask, rule: str | N
     )
 
 
-def repaired(draft: Draft, rule: str | None) -> Draft:
+def repaired(draft: PlanDraft, rule: str | None) -> PlanDraft:
     if draft.plan is None:
         return draft
     plan, edits = repair_plan(draft.plan, rule)
     if plan is None:
-        return Draft("", None, f"Refused: repair gave up after {len(edits)} edits.")
-    return Draft(plan.text, plan, None) if edits else draft
+        return PlanDraft("", None, f"Refused: repair gave up after {len(edits)} edits.")
+    return PlanDraft(plan.text, plan, None) if edits else draft

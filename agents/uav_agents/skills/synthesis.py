@@ -1,7 +1,7 @@
 """From a task prompt to a realizable skill, and from a skill to a verified controller or a refusal."""
 
 from uav_agents.chat import Message, ReplyError
-from uav_agents.skills.author import PROMPT, Author, Draft
+from uav_agents.skills.author import PROMPT, Author, PlanDraft
 from uav_agents.skills.checking import verify_plan
 from uav_agents.skills.feasibility import check_rule
 from uav_agents.skills.feedback import conflict_text, counterexample_text
@@ -45,14 +45,14 @@ def write_skill(author: Author, name: str, task: str, rule: str) -> Skill:
     return validate(Skill, fields | {"platform": spec.name, "global_specifications": spec.specifications}, "skill")
 
 
-def faults(draft: Draft, rule: str | None) -> list[str]:
+def faults(draft: PlanDraft, rule: str | None) -> list[str]:
     """Why a draft is not a verified plan, one sentence for each reason."""
     if draft.plan is None:
         return [str(draft.error)]
     return [counterexample_text(broken, draft.plan.platform) for broken in verify_plan(draft.plan, rule).violated]
 
 
-def mended_draft(author: Author, skill: Skill, task: str, tries: int) -> Draft:
+def mended_draft(author: Author, skill: Skill, task: str, tries: int) -> PlanDraft:
     """The best of up to `tries` answers, each after the counterexamples to the one before."""
     drafts = [author.draft(task, skill.contract, skill.local_rule)]
     while len(drafts) < tries and (found := faults(drafts[-1], skill.local_rule)):

@@ -27,7 +27,7 @@ def to_python(plan: Plan) -> str:
     """
     spec, control = plan.platform.spec, plan.control
     definitions = {**plan.platform.plant_module.definitions, **control.definitions}
-    writer = _Writer({*plan.scope.variables, *definitions})
+    writer = _PythonWriter({*plan.scope.variables, *definitions})
     readings = {**spec.sensors, **spec.readings}
     loop = [line for name, call in readings.items() for line in _reading(name, call, plan.scope.variables[name])]
     loop += [f"v_{name} = {writer.expression(value)}" for name, value in definitions.items()]
@@ -61,19 +61,19 @@ def load_control(plan: Plan) -> Control:
     return control
 
 
-class _Writer:
+class _PythonWriter:
     def __init__(self, variables: set[str]) -> None:
         self.variables = variables
 
     def expression(self, node: s.Expression) -> str:
         match node:
-            case s.Constant(value):
+            case s.ConstantValue(value):
                 return f"({value!r})"
             case s.Name(name):
                 return f"v_{name}" if name in self.variables else repr(name)
             case s.NextAction():
                 return f"next_{s.ACTION}"
-            case s.Case(arms):
+            case s.CaseExpression(arms):
                 # No case has a gap, so the last guard holds whenever it is reached.
                 tested = "".join(f"{self.expression(a.value)} if {self.expression(a.guard)} else " for a in arms[:-1])
                 return f"({tested}{self.expression(arms[-1].value)})"

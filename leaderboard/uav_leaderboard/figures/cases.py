@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from uav_leaderboard.cases import Case, CaseKind
+from uav_leaderboard.cases import CaseKind, CaseStudy
 from uav_leaderboard.figures import style
 from uav_leaderboard.figures.mission import draw_flight, draw_legend, mark_start, mission_layout
 from uav_leaderboard.figures.plan_view import draw_plan_view
@@ -20,7 +20,7 @@ LINE_IN = 0.112
 PANEL_LETTERS = 56
 
 
-def draw_case(case: Case) -> Figure:
+def draw_case(case: CaseStudy) -> Figure:
     task, world, gold = case.mission.task, case.mission.world, case.mission.gold
     figure, plan, side, key = mission_layout(f"“{task.natural_language_instruction}”")
     if case.kind is CaseKind.UNSAT:
@@ -42,7 +42,7 @@ def draw_case(case: Case) -> Figure:
     return figure
 
 
-def _syntax_story(case: Case) -> list[tuple[str, str, str]]:
+def _syntax_story(case: CaseStudy) -> list[tuple[str, str, str]]:
     assert case.rejected is not None
     first, final = case.rejected, case.prediction
     written = first.specification and (
@@ -81,7 +81,7 @@ def _draw_rejected(plan: Axes, flight: Floats, verdict: Diagnostic) -> list[Arti
     return list(lines)
 
 
-def _draw_margins(axes: Axes, case: Case, verdict: Diagnostic, rejected: Floats, final: Floats) -> None:
+def _draw_margins(axes: Axes, case: CaseStudy, verdict: Diagnostic, rejected: Floats, final: Floats) -> None:
     """The broken clause over time, before and after the repair."""
     clause = next(clause for clause in verdict.clauses if clause.clause == verdict.violated_clause)
     judged = case.score.diagnostic.clauses if case.score.diagnostic else ()

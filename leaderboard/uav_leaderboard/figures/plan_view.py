@@ -13,7 +13,7 @@ from matplotlib.patches import Patch, Polygon
 from matplotlib.patheffects import withStroke
 
 from uav_leaderboard.figures import style
-from uav_leaderboard.scene import Part, parts_of
+from uav_leaderboard.scene import PlaceRole, parts_of
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.world import World
 from uav_schemas import Entity, Kind, TaskIR
@@ -21,11 +21,11 @@ from uav_schemas import Entity, Kind, TaskIR
 HEIGHTS = LinearSegmentedColormap.from_list("heights", ["#DADDE1", "#58636F"])
 HALO = [withStroke(linewidth=1.8, foreground="white")]
 PARTS = {
-    Part.GOAL: (style.GREEN, "-", "goal"),
-    Part.AVOID: (style.ORANGE, "-", "to avoid"),
-    Part.WITHIN: (style.SKY, "-", "stay within"),
-    Part.FALLBACK: (style.GREEN, ":", "fallback"),
-    Part.CANDIDATE: (style.PURPLE, ":", "possible meaning"),
+    PlaceRole.GOAL: (style.GREEN, "-", "goal"),
+    PlaceRole.AVOID: (style.ORANGE, "-", "to avoid"),
+    PlaceRole.WITHIN: (style.SKY, "-", "stay within"),
+    PlaceRole.FALLBACK: (style.GREEN, ":", "fallback"),
+    PlaceRole.CANDIDATE: (style.PURPLE, ":", "possible meaning"),
 }
 LARGEST_WHOLE_VIEW_M = 1100.0
 MOST_LABELS = 24
@@ -47,7 +47,7 @@ def draw_plan_view(axes: Axes, world: World, task_ir: TaskIR | None, routes: Seq
     for part, (colour, dashes, label) in PARTS.items():
         places = [world.entity(place).footprint for place in parts if parts[place] is part]
         if places:
-            fill = to_rgba(colour, 0.1 if part is Part.WITHIN else 0.35)
+            fill = to_rgba(colour, 0.1 if part is PlaceRole.WITHIN else 0.35)
             axes.add_collection(PolyCollection(places, fc=fill, ec=colour, ls=dashes, lw=1, zorder=4))
             handles.append(Patch(fc=fill, ec=colour, ls=dashes, label=label))
     for avoid in task_ir.avoid if task_ir else ():

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from uav_leaderboard.boards import Board
 from uav_leaderboard.entries import Entry
 from uav_leaderboard.figures import style
-from uav_leaderboard.protocol import Role
+from uav_leaderboard.protocol import MethodRole
 from uav_leaderboard.tables.model import Estimate
 from uav_schemas.result import Failure
 
@@ -67,7 +67,7 @@ def draw_tradeoff(board: Board) -> Figure:
     axes = figure.subplots()
     colours = cycle((style.BLUE, style.VERMILION, style.GREEN, style.ORANGE, style.PURPLE, style.SKY))
     for entry, marker in zip(entries, cycle("osD^vPX")):
-        control = entry.role is Role.CONTROL
+        control = entry.role is MethodRole.CONTROL
         _point(axes, entry, marker, style.MUTED if control else next(colours), hollow=control)
     axes.set(xlim=(-3, 103), ylim=(-3, 103), xlabel="FSR: flights falsely called safe (%)")
     axes.set(ylabel="ESS: feasible tasks flown safely (%)", title="Top left is best")
@@ -96,7 +96,7 @@ def _in_words(failure: Failure) -> str:
 
 
 def _shown(board: Board) -> list[Entry]:
-    return board.having(Role.MAIN, Role.CONTROL) or list(board.entries)
+    return board.having(MethodRole.MAIN, MethodRole.CONTROL) or list(board.entries)
 
 
 def _two_lines(entry: Entry) -> str:

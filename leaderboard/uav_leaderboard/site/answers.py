@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from uav_leaderboard.benchmark import Mission, flight_or_none
+from uav_leaderboard.benchmark import MappedTask, flight_or_none
 from uav_leaderboard.margins import curves, is_invariant, trace_of
 from uav_leaderboard.scene import altitude_limits_m, describe, parts_of
 from uav_nl2stl.arrays import Floats
@@ -24,7 +24,7 @@ FLIGHT_TOLERANCE_M = 0.05
 CURVE_TOLERANCE = 0.012  # on the viewer's asinh scale
 
 
-def gold_view(mission: Mission) -> Json:
+def gold_view(mission: MappedTask) -> Json:
     task = mission.task
     return {
         "start": task.initial_state.model_dump(),
@@ -38,7 +38,7 @@ def gold_view(mission: Mission) -> Json:
     }
 
 
-def answer_view(mission: Mission, score: TaskScore, prediction: Prediction | None) -> Json:
+def answer_view(mission: MappedTask, score: TaskScore, prediction: Prediction | None) -> Json:
     view: Json = {"decision": score.decision, "failure": score.failure, "reason": _clipped(score.reason)}
     if prediction is None:
         return view
@@ -56,7 +56,7 @@ def answer_view(mission: Mission, score: TaskScore, prediction: Prediction | Non
     return view
 
 
-def _reading(mission: Mission, specification: Specification) -> Json:
+def _reading(mission: MappedTask, specification: Specification) -> Json:
     view: Json = {"stl": _clipped(specification.stl), "ltl": _clipped(specification.ltl)}
     if specification.task_ir is None:
         return view
@@ -66,7 +66,7 @@ def _reading(mission: Mission, specification: Specification) -> Json:
         return view | {"unreadable": _clipped(str(error)), "raw": _clipped(specification.task_ir)}
 
 
-def _round(mission: Mission, number: int, attempt: Round) -> Json:
+def _round(mission: MappedTask, number: int, attempt: Round) -> Json:
     view = _reading(mission, attempt.specification or Specification()) | {
         "number": number,
         "source": _clipped(attempt.source),
@@ -85,7 +85,7 @@ def _violation(diagnostic: Diagnostic) -> list[float] | None:
     return next(([round(part, 3) for part in point] for point in points if all(map(math.isfinite, point))), None)
 
 
-def _clauses(mission: Mission, diagnostic: Diagnostic, flight: Floats) -> list[Json]:
+def _clauses(mission: MappedTask, diagnostic: Diagnostic, flight: Floats) -> list[Json]:
     """The evaluator's verdict on each clause, with its curves. Of the no-fly zones that are kept, only the nearest."""
     trace = trace_of(flight, mission.world, [point.t for point in diagnostic.counterexample_trace])
     kept_zones = [clause for clause in diagnostic.clauses if clause.rule is Rule.NO_FLY_ZONE and clause.passed]

@@ -11,7 +11,7 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from uav_leaderboard.benchmark import Mission
+from uav_leaderboard.benchmark import MappedTask
 from uav_leaderboard.boards import Board
 from uav_leaderboard.site.answers import Json, answer_view, gold_view
 from uav_schemas.files import write_atomically
@@ -23,7 +23,7 @@ def write_board_list(boards: Sequence[Board], folder: Path) -> None:
     _write(folder, "boards", [{"slug": board.slug, "title": board.title} for board in boards])
 
 
-def write_board_data(board: Board, missions: list[Mission], folder: Path) -> None:
+def write_board_data(board: Board, missions: list[MappedTask], folder: Path) -> None:
     worlds = {mission.task.map_id: mission.world for mission in missions}
     numbers = {map_id: number for number, map_id in enumerate(worlds)}
     for map_id, world in worlds.items():

@@ -7,14 +7,14 @@ from uav_leaderboard.boards import Board
 from uav_leaderboard.comparisons import Comparison
 from uav_leaderboard.entries import Entry
 from uav_leaderboard.measures import MEASURES
-from uav_leaderboard.protocol import Role, protocol
+from uav_leaderboard.protocol import MethodRole, protocol
 from uav_leaderboard.tables.model import Blank, Cell, Column, Estimate, Row, Table
 from uav_schemas import Label, TaskType
 from uav_schemas.result import TaskScore
 
 INTERVALS = "Brackets hold 95% intervals, clustered by map."
 SELF_REPORTED = "† From the method's own log."
-GROUPS = {Role.MAIN: "", Role.ABLATION: "Ablations", Role.CONTROL: "Controls"}
+GROUPS = {MethodRole.MAIN: "", MethodRole.ABLATION: "Ablations", MethodRole.CONTROL: "Controls"}
 TASK_TYPES = {
     TaskType.REACH_AVOID: "Reach and avoid",
     TaskType.ORDERED_WAYPOINTS: "Ordered waypoints",
@@ -31,7 +31,7 @@ def main_table(board: Board) -> Table:
     keys_of_cost = ("mean_robustness_m", "optimality_gap", "repair_success", "runtime_s")
     columns = _columns(*keys, *keys_of_cost)
     # A board of ablations alone would otherwise have an empty headline.
-    entries = board.having(Role.MAIN, Role.CONTROL) or board.entries
+    entries = board.having(MethodRole.MAIN, MethodRole.CONTROL) or board.entries
     rows = [replace(_row(board, entry, _measured(entry, columns)), rank=board.rank(entry)) for entry in entries]
     if not board.partial and board.about.split == "test":
         rows += _not_run(board, len(columns))
@@ -116,7 +116,7 @@ def _sliced(board: Board, name: str, title: str, slices: Iterable[Slice]) -> Tab
     columns = tuple(replace(success.column, key=key, title=heading) for key, heading, _ in present)
     rows = tuple(
         _row(board, entry, (success.over(filter(holds, entry.scores)) for _, _, holds in present))
-        for entry in board.having(Role.MAIN, Role.CONTROL) or board.entries
+        for entry in board.having(MethodRole.MAIN, MethodRole.CONTROL) or board.entries
     )
     sizes = "; ".join(f"{heading.lower()}: {sum(map(holds, board.tasks))}" for _, heading, holds in present)
     caption = f"Task success: a safe flight, or the right refusal. Tasks per column ({sizes}). {INTERVALS}"
@@ -127,7 +127,7 @@ def _not_run(board: Board, width: int) -> list[Row]:
     """The methods and the models of the paper's matrix that have no result here."""
     methods = {entry.result.method for entry in board.entries}
     models = [_squeezed(entry.result.model or "") for entry in board.entries]
-    labels = [m.label for name, m in protocol().methods.items() if m.role is Role.MAIN and name not in methods]
+    labels = [m.label for name, m in protocol().methods.items() if m.role is MethodRole.MAIN and name not in methods]
     labels += [f"Any method with {m}" for m in protocol().models if not any(_squeezed(m) in used for used in models)]
     return [Row(label, (Blank.NOT_RUN,) * width, group="Not run on the whole split") for label in labels]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from uav_leaderboard.boards import Board
-from uav_leaderboard.comparisons import Comparison, Finding, is_binary
+from uav_leaderboard.comparisons import Claim, Comparison, is_binary
 from uav_leaderboard.criteria import Judgement, confounded, judge, supports
 from uav_leaderboard.measures import MEASURES
 from uav_leaderboard.protocol import protocol
@@ -80,7 +80,7 @@ def _evidence(board: Board, judgement: Judgement) -> str:
     for comparison in judgement.evidence:
         p_value = f"p = {P_VALUE.show(Estimate(comparison.adjusted_p))}".replace("= <", "< ")
         finding = comparison.finding.value
-        if comparison.finding is Finding.BETTER and not supports(judgement.criterion, comparison):
+        if comparison.finding is Claim.BETTER and not supports(judgement.criterion, comparison):
             finding = f"but no better on {MEASURES[judgement.criterion.also_better or ''].column.title}"
         sentences.append(
             f"Against {comparison.opponent.title}: {column.show(comparison.difference)} {column.unit} "

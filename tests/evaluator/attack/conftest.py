@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import shapely
 
-from uav_eval.answer import Case
+from uav_eval.answer import GoldTask
 from uav_eval.evaluation import MONITORS
-from uav_eval.scoring import Scope, score_task
+from uav_eval.scoring import SuppliedFields, score_task
 from uav_nl2stl.dataset import load_dataset, load_maps
 from uav_nl2stl.mission import compile_mission
 from uav_nl2stl.mission.visits import required_places
@@ -23,7 +23,7 @@ NEAR_M = 0.5  # more than is flown in half a step
 class Mission:
     def __init__(self, task, world):
         self.task, self.world, self.rules = task, world, world.rules
-        self.case = Case(task, world, MONITORS["native"])
+        self.case = GoldTask(task, world, MONITORS["native"])
         self.task_ir = self.case.gold.task_ir
         self.goals = {goal.name: goal for goal in self.task_ir.goals}
         self.reference = np.array(task.reference_trajectory)
@@ -31,7 +31,7 @@ class Mission:
 
     def score(self, flight):
         answer = Prediction(instruction_id=self.task.instruction_id, decision="SAT", trajectory=flight)
-        return score_task(self.case, answer, Scope(frozenset(), rounds=False, spot=False))[0]
+        return score_task(self.case, answer, SuppliedFields(frozenset(), rounds=False, spot=False))[0]
 
     def replan(self, margin_m=0.0, endurance=False, **changes):
         """The planner's flight for a changed TaskIR, or None."""

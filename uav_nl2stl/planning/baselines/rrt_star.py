@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from uav_nl2stl.arrays import Floats, Integers, kernel
-from uav_nl2stl.certificates.airspace import Airspace
+from uav_nl2stl.certificates.airspace import ReachableSpace
 from uav_nl2stl.certificates.areas import Area, Range, values_of
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.fragment import Branch, GoalStep, Witness
@@ -33,7 +33,7 @@ class RrtStar:
         self._branch, self._world, self._start, self._budget = branch, world, start, budget
         self._random = np.random.default_rng(seed)
         invariant = full_invariant(branch, world)
-        self._space = Airspace(invariant, world, start)
+        self._space = ReachableSpace(invariant, world, start)
         self._clauses = spatial_clauses(invariant, world)
         self._speed_mps, self._climb_mps = (values_of(rate, invariant, world).high for rate in ("speed", "climb"))
         self._places: dict[f.Formula, tuple[Area, Range]] = {}

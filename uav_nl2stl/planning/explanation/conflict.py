@@ -12,7 +12,7 @@ from uav_nl2stl.arrays import Floats
 from uav_nl2stl.certificates import Certificate, certify
 from uav_nl2stl.mission import compile_mission, resolve
 from uav_nl2stl.planning.clock import OutOfBudget, SearchBudget
-from uav_nl2stl.planning.explanation.relaxation import Dial, Relaxation, dials_of, least_turn
+from uav_nl2stl.planning.explanation.relaxation import AdjustableNumber, Relaxation, dials_of, least_turn
 from uav_nl2stl.planning.flight import fly
 from uav_nl2stl.planning.outcome import FlightOptions, FlightOutcome, FlightStatus
 from uav_nl2stl.world import World
@@ -27,7 +27,7 @@ _MOST_ZONES_NAMED = 8
 _IMPOSSIBLE = (FlightStatus.IMPOSSIBLE, FlightStatus.IMPOSSIBLE_ON_LATTICE)
 
 
-class Part(NamedTuple):
+class ConflictingClause(NamedTuple):
     """One clause of a TaskIR: `task_ir.<field>[number]`. Its `clause.span` points into the instruction."""
 
     field: str
@@ -37,7 +37,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Conflict:
-    parts: tuple[Part, ...]
+    parts: tuple[ConflictingClause, ...]
     rules: tuple[Rule, ...]
     """The standing rules that take part, endurance among them. The airspace and the ground are taken for granted."""
     zones: tuple[str, ...]
@@ -77,11 +77,11 @@ def explain_conflict(task_ir: TaskIR, world: World, start: InitialState, *, time
         return _Inquiry(resolve(task_ir, world, start), world, start, budget).run()
 
 
-def _mission_of(parts: list[Part]) -> TaskIR:
+def _mission_of(parts: list[ConflictingClause]) -> TaskIR:
     return TaskIR.model_validate({field: [part.clause for part in parts if part.field == field] for field in _FIELDS})
 
 
-def _without(parts: list[Part], dropped: Part) -> list[Part]:
+def _without(parts: list[ConflictingClause], dropped: ConflictingClause) -> list[ConflictingClause]:
     """A goal takes with it all that names it."""
     name = getattr(dropped.clause, "name", None)
     links = ("goal", "until", "before", "after") if name is not None else ()
@@ -91,7 +91,9 @@ def _without(parts: list[Part], dropped: Part) -> list[Part]:
 class _Inquiry:
     def __init__(self, task_ir: TaskIR, world: World, start: InitialState, budget: SearchBudget) -> None:
         self._task_ir, self._world, self._start, self._budget = task_ir, world, start, budget
-        self._parts = [Part(field, *item) for field in _FIELDS for item in enumerate(getattr(task_ir, field))]
+        self._parts = [
+            ConflictingClause(field, *item) for field in _FIELDS for item in enumerate(getattr(task_ir, field))
+        ]
         self._certificate: Certificate | None = None
         self._lifted: frozenset[Rule | Entity] = frozenset()
 
@@ -173,7 +175,7 @@ class _Inquiry:
                     if relaxation := self._relax(part, dial):
                         yield relaxation
 
-    def _relax(self, part: Part | None, dial: Dial) -> Relaxation | None:
+    def _relax(self, part: ConflictingClause | None, dial: AdjustableNumber) -> Relaxation | None:
         def eased(value: float) -> tuple[TaskIR, InitialState]:
             if part is None:
                 return self._task_ir, self._start.model_copy(update={dial.attribute: value})

@@ -36,7 +36,7 @@ class Relaxation:
         return f"{verb} {self.needed:g} {self.unit}, not {round(self.given, 2):g}"
 
 
-class Dial(NamedTuple):
+class AdjustableNumber(NamedTuple):
     """A number that can be eased, in whole steps, as far as `loosest`."""
 
     attribute: str
@@ -46,32 +46,32 @@ class Dial(NamedTuple):
     step: float = 1.0
 
 
-def dials_of(clause: Clause | InitialState, world: World) -> Iterator[Dial]:
+def dials_of(clause: Clause | InitialState, world: World) -> Iterator[AdjustableNumber]:
     rules = world.rules
     match clause:
         case InitialState(endurance_s=float(endurance_s)):
-            yield Dial("endurance_s", endurance_s, endurance_s + _LONGEST_S, "s")
+            yield AdjustableNumber("endurance_s", endurance_s, endurance_s + _LONGEST_S, "s")
         case TimeWindow(earliest_s=earliest_s, latest_s=latest_s):
             if latest_s is not None:
-                yield Dial("latest_s", latest_s, latest_s + _LONGEST_S, "s")
+                yield AdjustableNumber("latest_s", latest_s, latest_s + _LONGEST_S, "s")
             if earliest_s:
-                yield Dial("earliest_s", earliest_s, 0.0, "s")
+                yield AdjustableNumber("earliest_s", earliest_s, 0.0, "s")
         case Bound(signal=signal, min=least, max=most):
             unit, step, top = ("m/s", 0.1, rules.max_speed_mps) if signal == "speed" else ("m", 1.0, rules.ceiling_m)
             if least:
-                yield Dial("min", least, 0.0, unit, step)
+                yield AdjustableNumber("min", least, 0.0, unit, step)
             if most is not None and most < top:
-                yield Dial("max", most, top, unit, step)
+                yield AdjustableNumber("max", most, top, unit, step)
         case Avoid(margin_m=margin_m) if margin_m:
-            yield Dial("margin_m", margin_m, 0.0, "m")
+            yield AdjustableNumber("margin_m", margin_m, 0.0, "m")
         case Goal(dwell_s=dwell_s, laps=laps):
             if dwell_s:
-                yield Dial("dwell_s", dwell_s, 0.0, "s")
+                yield AdjustableNumber("dwell_s", dwell_s, 0.0, "s")
             if laps > 1:
-                yield Dial("laps", laps, 1, "laps", 1)
+                yield AdjustableNumber("laps", laps, 1, "laps", 1)
 
 
-def least_turn(dial: Dial, flight_with: Callable[[float], Floats | None]) -> tuple[float, Floats] | None:
+def least_turn(dial: AdjustableNumber, flight_with: Callable[[float], Floats | None]) -> tuple[float, Floats] | None:
     """Bisect for the value nearest to the given one that has a flight."""
     way = 1 if dial.loosest > dial.given else -1
     failed, passed = (math.floor(way * value / dial.step + 1e-9) for value in (dial.given, dial.loosest))

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 
 from uav_agents.agent import AgentCard, Settings
 from uav_agents.baselines.outcome import flown
-from uav_agents.baselines.template.reader import Reader
+from uav_agents.baselines.template.reader import TemplateReader
 from uav_nl2stl.logic import to_text
 from uav_nl2stl.mission import MissionError, compile_mission
 from uav_nl2stl.world import World
@@ -17,7 +17,7 @@ class Template:
     def __init__(self, name: str, settings: Settings) -> None:
         if not settings.examples:
             raise InputError(f"{name} mines its templates from a train split, and the data has none")
-        self._reader, self._budget = Reader(settings.examples), settings.budget
+        self._reader, self._budget = TemplateReader(settings.examples), settings.budget
 
     def solve(self, task: AgentInput) -> Prediction:
         answer = Prediction(instruction_id=task.instruction_id, decision=Decision.NEED_CLARIFICATION)

@@ -4,22 +4,22 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise, product
 from typing import Any
 
-from uav_agents.baselines.template.roles import GOALS, Link, Role
+from uav_agents.baselines.template.roles import GOALS, Link, SlotRole
 from uav_agents.baselines.template.slots import Sentence, Slot
 from uav_schemas.task_ir import Doubt, TaskIR, Uncertainty
 
 _Fields = dict[str, Any]
-_WINDOW_ENDS = {Role.EARLIEST: "earliest_s", Role.LATEST: "latest_s"}
+_WINDOW_ENDS = {SlotRole.EARLIEST: "earliest_s", SlotRole.LATEST: "latest_s"}
 
 
 def assemble(
-    sentence: Sentence, roles: Mapping[Slot, Role], links: Mapping[Slot, Link], doubts: Sequence[Uncertainty]
+    sentence: Sentence, roles: Mapping[Slot, SlotRole], links: Mapping[Slot, Link], doubts: Sequence[Uncertainty]
 ) -> TaskIR:
     goals, stages = _goals(roles, links)
     avoids: dict[Slot, list[_Fields]] = {
         slot: [{"target": place, "span": slot.span} for place in slot.ids]
         for slot in roles
-        if roles[slot] is Role.AVOID
+        if roles[slot] is SlotRole.AVOID
     }
     windows: list[_Fields] = []
     bounds: list[_Fields] = []
@@ -31,38 +31,38 @@ def assemble(
     for slot, role in roles.items():
         said = {"span": slot.span}
         match role:
-            case Role.DWELL:
+            case SlotRole.DWELL:
                 for goal in nearest(slot, goals):
                     goal |= {"dwell_s": slot.value, "action": "hold" if goal["action"] == "reach" else goal["action"]}
-            case Role.LAPS:
+            case SlotRole.LAPS:
                 for goal in nearest(slot, {s: g for s, g in goals.items() if g[0]["action"] == "patrol"}):
                     goal["laps"] = slot.value
-            case Role.EARLIEST | Role.LATEST:
+            case SlotRole.EARLIEST | SlotRole.LATEST:
                 windows += [said | {"goal": g["name"], _WINDOW_ENDS[role]: slot.value} for g in nearest(slot, goals)]
-            case Role.FLIGHT_TIME:
+            case SlotRole.FLIGHT_TIME:
                 windows.append(said | {"latest_s": slot.value})
-            case Role.FALLBACK if slot.ids:
+            case SlotRole.FALLBACK if slot.ids:
                 single = {s: g for s, g in goals.items() if g[0]["action"] != "patrol"}
                 fallbacks += [said | {"goal": goal["name"], "targets": slot.ids} for goal in nearest(slot, single)]
-            case Role.MARGIN:
+            case SlotRole.MARGIN:
                 for avoid in nearest(slot, avoids):
                     avoid["margin_m"] = slot.value
-            case Role.UNTIL:
+            case SlotRole.UNTIL:
                 names = (goal["name"] for owner in goals if owner.ids == slot.ids for goal in goals[owner])
                 for avoid in nearest(slot, avoids):
                     avoid["until"] = next(names, None)
-            case Role.WITHIN:
+            case SlotRole.WITHIN:
                 bounds += [said | {"signal": "within", "target": place} for place in slot.ids]
             case _ if role.endswith(("_min", "_max")):
                 signal, end = role.split("_")
                 bounds.append(said | {"signal": signal, end: slot.value})
 
-    unclear = [slot.doubt for slot, role in roles.items() if slot.doubt and role is not Role.IGNORED]
+    unclear = [slot.doubt for slot, role in roles.items() if slot.doubt and role is not SlotRole.IGNORED]
     uncertainty = [*unclear, *doubts] or ([] if goals else [Uncertainty(reason=Doubt.NO_GOAL)])
     return TaskIR.model_validate(
         {
             "entities": [
-                {"id": i, "span": slot.span} for slot in roles for i in slot.ids if roles[slot] is not Role.IGNORED
+                {"id": i, "span": slot.span} for slot in roles for i in slot.ids if roles[slot] is not SlotRole.IGNORED
             ],
             "goals": list({goal["name"]: goal for group in goals.values() for goal in group}.values()),
             "avoid": [avoid for group in avoids.values() for avoid in group],
@@ -78,7 +78,7 @@ def assemble(
 
 
 def _goals(
-    roles: Mapping[Slot, Role], links: Mapping[Slot, Link]
+    roles: Mapping[Slot, SlotRole], links: Mapping[Slot, Link]
 ) -> tuple[dict[Slot, list[_Fields]], Sequence[Collection[str]]]:
     """Each slot's goals, and the goals' names in stages that follow one another."""
     goals: dict[Slot, list[_Fields]] = {}
@@ -92,8 +92,12 @@ def _goals(
         if link is Link.SAME_GOAL:
             last[-1]["targets"] += slot.ids
         else:
-            patrol, count = role in (Role.PATROL, Role.ORDERED_PATROL), sum(map(len, stages))
-            fields = {"action": "patrol" if patrol else role, "ordered": role is Role.ORDERED_PATROL, "span": slot.span}
+            patrol, count = role in (SlotRole.PATROL, SlotRole.ORDERED_PATROL), sum(map(len, stages))
+            fields = {
+                "action": "patrol" if patrol else role,
+                "ordered": role is SlotRole.ORDERED_PATROL,
+                "span": slot.span,
+            }
             groups = [slot.ids] if patrol or slot.any_one else [(place,) for place in slot.ids]
             last = [fields | {"name": f"g{count + n}", "targets": group} for n, group in enumerate(groups, start=1)]
             if link is not Link.BESIDE:

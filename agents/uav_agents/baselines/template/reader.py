@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from uav_agents.baselines.template.assembly import assemble
 from uav_agents.baselines.template.matching import Templates, Wording
-from uav_agents.baselines.template.roles import GOALS, Link, Role, gold_doubt, gold_goal, gold_link, gold_role
+from uav_agents.baselines.template.roles import GOALS, Link, SlotRole, gold_doubt, gold_goal, gold_link, gold_role
 from uav_agents.baselines.template.slots import Sentence
 from uav_agents.examples import Example
 from uav_schemas import AgentInput
@@ -15,9 +15,9 @@ from uav_schemas.task_ir import Doubt, TaskIR, Uncertainty
 _DOUBT_SIMILARITY = 0.3
 
 
-class Reader:
+class TemplateReader:
     def __init__(self, examples: Sequence[Example]) -> None:
-        roles: dict[str, list[tuple[Wording, Role]]] = defaultdict(list)
+        roles: dict[str, list[tuple[Wording, SlotRole]]] = defaultdict(list)
         links: list[tuple[Wording, Link]] = []
         doubts: list[tuple[Wording, Doubt | None]] = []
         for example in examples:
@@ -31,14 +31,14 @@ class Reader:
                 for (earlier, first), (later, second) in pairwise(goals)
             ]
             doubts += [(words, gold_doubt(span, example.task_ir, sentence.slots)) for span, words in sentence.clauses()]
-        self._roles = {kind: Templates(mined, Role.IGNORED) for kind, mined in roles.items()}
+        self._roles = {kind: Templates(mined, SlotRole.IGNORED) for kind, mined in roles.items()}
         self._links = Templates(links, Link.AFTER)
         self._doubts = Templates(doubts, None)
 
     def read(self, task: AgentInput) -> TaskIR:
         sentence = Sentence(task)
         roles = {
-            slot: self._roles[slot.text].match(sentence.around(slot)) if slot.text in self._roles else Role.IGNORED
+            slot: self._roles[slot.text].match(sentence.around(slot)) if slot.text in self._roles else SlotRole.IGNORED
             for slot in sentence.slots
         }
         goals = (slot for slot, role in roles.items() if role in GOALS)

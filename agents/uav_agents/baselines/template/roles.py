@@ -9,7 +9,7 @@ from uav_agents.examples import Example
 from uav_schemas.task_ir import Bound, Clause, Doubt, Goal, Span, TaskIR
 
 
-class Role(StrEnum):
+class SlotRole(StrEnum):
     IGNORED = auto()
     # Of a place
     REACH = auto()
@@ -36,7 +36,7 @@ class Role(StrEnum):
     CLEARANCE_MAX = auto()
 
 
-GOALS = (Role.REACH, Role.HOLD, Role.LAND, Role.PATROL, Role.ORDERED_PATROL)
+GOALS = (SlotRole.REACH, SlotRole.HOLD, SlotRole.LAND, SlotRole.PATROL, SlotRole.ORDERED_PATROL)
 
 
 class Link(StrEnum):
@@ -48,7 +48,7 @@ class Link(StrEnum):
     SAME_GOAL = auto()
 
 
-def gold_role(slot: Slot, example: Example) -> Role | None:
+def gold_role(slot: Slot, example: Example) -> SlotRole | None:
     """None where the gold does not tell, as for a place that the instruction leaves unclear."""
     task_ir = example.task_ir
     if slot.value is not None:
@@ -56,18 +56,18 @@ def gold_role(slot: Slot, example: Example) -> Role | None:
             (clause, role) for clause, role, value in _amounts(task_ir) if math.isclose(value, slot.value, rel_tol=1e-3)
         ]
         roles = (role for clause, role in fitting if _covers(clause, slot))
-        return next(roles, None if task_ir.uncertainty else Role.IGNORED)
+        return next(roles, None if task_ir.uncertainty else SlotRole.IGNORED)
     if any(overlap(doubt.span, slot.span) for doubt in task_ir.uncertainty):
         return None
     annotation = next((a for a in example.gold.entity_annotations if overlap(a.span, slot.span)), None)
     if annotation is None:
-        return Role.IGNORED
+        return SlotRole.IGNORED
     if annotation.role != "goal":
-        return Role(annotation.role)
+        return SlotRole(annotation.role)
     if any(avoid.until and _covers(avoid, slot) for avoid in task_ir.avoid):
-        return Role.UNTIL
+        return SlotRole.UNTIL
     goal = gold_goal(slot, example)
-    return None if goal is None else Role.ORDERED_PATROL if goal.ordered else Role(goal.action)
+    return None if goal is None else SlotRole.ORDERED_PATROL if goal.ordered else SlotRole(goal.action)
 
 
 def gold_goal(slot: Slot, example: Example) -> Goal | None:
@@ -104,14 +104,19 @@ def _covers(clause: Clause, slot: Slot) -> bool:
     return clause.span is None or overlap(clause.span, slot.span)
 
 
-def _amounts(task_ir: TaskIR) -> Iterator[tuple[Clause, Role, float]]:
-    found: list[tuple[Clause, Role, float | None]] = [(avoid, Role.MARGIN, avoid.margin_m) for avoid in task_ir.avoid]
+def _amounts(task_ir: TaskIR) -> Iterator[tuple[Clause, SlotRole, float]]:
+    found: list[tuple[Clause, SlotRole, float | None]] = [
+        (avoid, SlotRole.MARGIN, avoid.margin_m) for avoid in task_ir.avoid
+    ]
     for window in task_ir.time_windows:
-        found.append((window, Role.EARLIEST, window.earliest_s))
-        found.append((window, Role.LATEST if window.goal else Role.FLIGHT_TIME, window.latest_s))
+        found.append((window, SlotRole.EARLIEST, window.earliest_s))
+        found.append((window, SlotRole.LATEST if window.goal else SlotRole.FLIGHT_TIME, window.latest_s))
     for goal in task_ir.goals:
-        found += [(goal, Role.DWELL, goal.dwell_s), (goal, Role.LAPS, goal.laps if goal.laps > 1 else None)]
+        found += [(goal, SlotRole.DWELL, goal.dwell_s), (goal, SlotRole.LAPS, goal.laps if goal.laps > 1 else None)]
     for bound in task_ir.metric_bounds:
         if isinstance(bound, Bound):
-            found += [(bound, Role(f"{bound.signal}_min"), bound.min), (bound, Role(f"{bound.signal}_max"), bound.max)]
+            found += [
+                (bound, SlotRole(f"{bound.signal}_min"), bound.min),
+                (bound, SlotRole(f"{bound.signal}_max"), bound.max),
+            ]
     return ((clause, role, value) for clause, role, value in found if value)

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 
 from uav_agents.skills.smv import syntax as s
-from uav_agents.skills.smv.scope import Scope, Valuation
+from uav_agents.skills.smv.scope import SymbolTable, Valuation
 from uav_agents.skills.smv.syntax import SmvError
 
 
 class Machine:
     """The variables that `module` declares, within `scope`: each has a constant start and one next value."""
 
-    def __init__(self, module: s.Module, scope: Scope) -> None:
+    def __init__(self, module: s.Module, scope: SymbolTable) -> None:
         self.start: dict[str, s.Value] = {}
         for name in module.variables:
             if name not in module.initial or name not in module.following:

@@ -51,7 +51,7 @@ def _refuse(token: Token, problem: str) -> SmvError:
 
 
 @v_args(inline=True)
-class _Builder(Transformer[Token, s.Module]):
+class _ModuleBuilder(Transformer[Token, s.Module]):
     def start(self, *sections: list[_Entry]) -> s.Module:
         parts: dict[str, dict[str, Any]] = {"variables": {}, "definitions": {}, "initial": {}, "following": {}}
         for part, name, value in (entry for section in sections for entry in section):
@@ -104,7 +104,7 @@ class _Builder(Transformer[Token, s.Module]):
         return s.Operation("!", (operand,))
 
     def case(self, *arms: s.Arm) -> s.Expression:
-        return s.Case(arms)
+        return s.CaseExpression(arms)
 
     def arm(self, guard: s.Expression, value: s.Expression) -> s.Arm:
         return s.Arm(guard, value)
@@ -118,10 +118,10 @@ class _Builder(Transformer[Token, s.Module]):
         return s.TRUE
 
     def false(self) -> s.Expression:
-        return s.Constant(False)
+        return s.ConstantValue(False)
 
     def number(self, value: int) -> s.Expression:
-        return s.Constant(value)
+        return s.ConstantValue(value)
 
     def name(self, name: Token) -> s.Expression:
         return s.Name(str(name))
@@ -130,7 +130,7 @@ class _Builder(Transformer[Token, s.Module]):
 @cache
 def _parser() -> Any:
     # The basic lexer keeps a keyword a keyword wherever it stands.
-    return Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=_Builder(), maybe_placeholders=True)
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=_ModuleBuilder(), maybe_placeholders=True)
 
 
 def parse_module(text: str) -> s.Module:

@@ -10,13 +10,13 @@ _COMPARISON = 3
 
 def expression_text(expression: s.Expression, context: int = 0) -> str:
     match expression:
-        case s.Constant(value):
+        case s.ConstantValue(value):
             return str(value).upper()
         case s.Name(name):
             return name
         case s.NextAction():
             return f"next({s.ACTION})"
-        case s.Case(arms):
+        case s.CaseExpression(arms):
             return "case\n" + "".join(indent(arm_text(arm), "  ") + "\n" for arm in arms) + "esac"
         case s.Operation("!", (operand,)):
             return "!" + expression_text(operand, _BINDING["!"])

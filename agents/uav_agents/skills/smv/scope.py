@@ -48,7 +48,7 @@ class Term(NamedTuple):
     depth: int = 1
 
 
-class Scope:
+class SymbolTable:
     """A definition may use only those before it, which rules out cycles."""
 
     def __init__(self, variables: Mapping[str, s.Domain], definitions: Mapping[str, s.Expression]) -> None:
@@ -91,7 +91,7 @@ class Scope:
 
     def _compile(self, expression: s.Expression) -> Term:
         match expression:
-            case s.Constant(value):
+            case s.ConstantValue(value):
                 return _constant(value)
             case s.NextAction():
                 return Term(str, operator.itemgetter(NEXT_ACTION), frozenset([NEXT_ACTION]))
@@ -99,7 +99,7 @@ class Scope:
                 if name not in self._terms:
                     raise SmvError(f"{name} is not declared")
                 return self._terms[name]
-            case s.Case():
+            case s.CaseExpression():
                 return self._case(expression)
             case s.Operation("!", (operand,)):
                 inner = self.term(operand, bool)
@@ -113,8 +113,8 @@ class Scope:
         first, second = left.evaluate, right.evaluate
         return _combined(gives, lambda valuation: apply(first(valuation), second(valuation)), [left, right])
 
-    def _case(self, case: s.Case) -> Term:
-        if sum(len(node.arms) for node in s.walk(case) if isinstance(node, s.Case)) > MAX_CASE_ARMS:
+    def _case(self, case: s.CaseExpression) -> Term:
+        if sum(len(node.arms) for node in s.walk(case) if isinstance(node, s.CaseExpression)) > MAX_CASE_ARMS:
             raise SmvError(f"a case, with those inside it, has more than the limit of {MAX_CASE_ARMS} arms")
         guards = [self.term(arm.guard, bool) for arm in case.arms]
         values = [self.term(case.arms[0].value)]
@@ -159,4 +159,4 @@ def _combined(kind: type, evaluate: Callable[[Valuation], s.Value], parts: list[
 
 
 def _brief(expression: s.Expression) -> str:
-    return "a case" if isinstance(expression, s.Case) else " ".join(expression_text(expression).split())[:80]
+    return "a case" if isinstance(expression, s.CaseExpression) else " ".join(expression_text(expression).split())[:80]

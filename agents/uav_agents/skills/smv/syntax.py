@@ -15,7 +15,7 @@ class SmvError(InputError):
 
 
 @dataclass(frozen=True, slots=True)
-class Constant:
+class ConstantValue:
     value: bool | int
 
 
@@ -46,16 +46,16 @@ class Arm:
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class CaseExpression:
     """The value of the first arm whose guard holds."""
 
     arms: tuple[Arm, ...]
 
 
-Expression = Constant | Name | NextAction | Operation | Case
+Expression = ConstantValue | Name | NextAction | Operation | CaseExpression
 
 ACTION = "act"
-TRUE = Constant(True)
+TRUE = ConstantValue(True)
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def children(expression: Expression) -> tuple[Expression, ...]:
     match expression:
         case Operation(_, operands):
             return operands
-        case Case(arms):
+        case CaseExpression(arms):
             return tuple(part for arm in arms for part in (arm.guard, arm.value))
     return ()
 
@@ -88,8 +88,8 @@ def walk(expression: Expression) -> Iterator[Expression]:
 
 
 def literal(value: Value) -> Expression:
-    return Name(value) if isinstance(value, str) else Constant(value)
+    return Name(value) if isinstance(value, str) else ConstantValue(value)
 
 
 def arms_of(expression: Expression) -> tuple[Arm, ...]:
-    return expression.arms if isinstance(expression, Case) else (Arm(TRUE, expression),)
+    return expression.arms if isinstance(expression, CaseExpression) else (Arm(TRUE, expression),)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from uav_eval.constraints import flatten
-from uav_eval.workflows.audit.corpus import Entry, Problem, Split
+from uav_eval.workflows.audit.corpus import AuditedTask, Problem, Split
 from uav_nl2stl.mission.visits import required_places
 from uav_schemas import Label, TaskType
 from uav_schemas.task_ir import Action, Bound, Doubt
@@ -18,7 +18,7 @@ CLAUSES = (
 )
 
 
-def clauses_of(entry: Entry) -> set[str]:
+def clauses_of(entry: AuditedTask) -> set[str]:
     """Which of CLAUSES the task's gold holds."""
     task_ir, found = entry.task_ir, set[str]()
     for goal in task_ir.goals:
@@ -69,7 +69,7 @@ def twins(split: Split) -> Iterator[Problem]:
             yield entry.id, f"differs from its twin in {count} numbers or places of the map, not in one"
 
 
-def _differences(entry: Entry, twin: Entry) -> int:
+def _differences(entry: AuditedTask, twin: AuditedTask) -> int:
     if entry.text == twin.text:
         ours, theirs = (set(each.world.map.entities) for each in (entry, twin))
         return max(len(ours - theirs), len(theirs - ours))

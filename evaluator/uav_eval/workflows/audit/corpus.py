@@ -16,7 +16,7 @@ Problem = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Entry:
+class AuditedTask:
     task: Task
     row: ManifestRow
     world: World
@@ -50,14 +50,14 @@ class Entry:
 @dataclass(frozen=True)
 class Split:
     name: str
-    entries: tuple[Entry, ...]
+    entries: tuple[AuditedTask, ...]
     worlds: dict[str, World]
 
     @cached_property
     def map_hashes(self) -> dict[str, str]:
         return {map_id: map_hash(world.map) for map_id, world in self.worlds.items()}
 
-    def labelled(self, *labels: Label) -> list[Entry]:
+    def labelled(self, *labels: Label) -> list[AuditedTask]:
         return [entry for entry in self.entries if entry.label in labels]
 
 
@@ -83,7 +83,7 @@ def load_split(name: str, folder: Path) -> Split:
             raise InputError(f"the map of {task.instruction_id} is missing")
         source = f"gold_task_ir of {task.instruction_id}"
         task_ir = validate(TaskIR, parse_json(task.gold_task_ir, source), source)
-        entries.append(Entry(task, row, worlds[task.map_id], task_ir))
+        entries.append(AuditedTask(task, row, worlds[task.map_id], task_ir))
     return Split(name, tuple(entries), worlds)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from uav_eval.workflows.audit.corpus import Corpus, Entry, Problem, Split
+from uav_eval.workflows.audit.corpus import AuditedTask, Corpus, Problem, Split
 from uav_generator.bank import BANKS, load_bank, plain_words
 from uav_generator.holdouts import HELD_OUT_PAIRS
 from uav_generator.naming import name_pool
@@ -55,7 +55,7 @@ def separation(split: Split, corpus: Corpus) -> Iterator[Problem]:
                 yield entry.id, f"its instruction is also in {other.name}"
 
 
-def claims(entry: Entry, split: Split, seen: Seen) -> Iterator[str]:
+def claims(entry: AuditedTask, split: Split, seen: Seen) -> Iterator[str]:
     tags = set(entry.task.tags)
     places = sum(len(goal.targets) if goal.action is Action.PATROL else 1 for goal in entry.task_ir.goals)
     if ("long_horizon" in tags) != (places >= LONG_HORIZON_PLACES):
@@ -84,7 +84,7 @@ def _layout(world: World) -> frozenset[object]:
     return frozenset(frozenset(entity.footprint) for entity in buildings or world.map.entities)
 
 
-def _wordings(entry: Entry) -> set[str]:
+def _wordings(entry: AuditedTask) -> set[str]:
     bank, _, listed = entry.row.paraphrase_id.partition(":")
     try:
         if bank not in BANKS:
@@ -94,12 +94,12 @@ def _wordings(entry: Entry) -> set[str]:
         raise InputError("its paraphrase_id names a wording that the phrase banks lack") from None
 
 
-def _held_out_pairs(entry: Entry) -> set[tuple[str, str]]:
+def _held_out_pairs(entry: AuditedTask) -> set[tuple[str, str]]:
     features = set(entry.row.template_id.rpartition(":")[2].split("+"))
     return {pair for pair in HELD_OUT_PAIRS if features.issuperset(pair)}
 
 
-def _names(entry: Entry) -> list[str]:
+def _names(entry: AuditedTask) -> list[str]:
     places = [place for annotation in entry.task.entity_annotations for place in annotation.entity_ids]
     return [name for place in places for name in entry.world.entity(place).names[:1]]
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from uav_eval.workflows.audit.corpus import Entry
+from uav_eval.workflows.audit.corpus import AuditedTask
 from uav_nl2stl.certificates import certify
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import rtamt_bridge, spot_bridge, to_text
@@ -18,7 +18,7 @@ ROUNDING_S = 0.1
 PLANNING_BUDGET_S = 300.0
 
 
-def gold(entry: Entry) -> Iterator[str]:
+def gold(entry: AuditedTask) -> Iterator[str]:
     """The fields that go with the label, and formulas that say what the TaskIR does."""
     task, label = entry.task, entry.label
     unclear = label is Label.NEED_CLARIFICATION
@@ -41,14 +41,14 @@ def gold(entry: Entry) -> Iterator[str]:
                 yield f"{field} is not what the gold TaskIR compiles to"
 
 
-def flights(entry: Entry) -> Iterator[str]:
+def flights(entry: AuditedTask) -> Iterator[str]:
     task, flight = entry.task, as_trajectory(entry.task.reference_trajectory)
     diagnostic = verify(flight, entry.world, entry.stl, ltl=entry.ltl, start=task.initial_state)
     if not diagnostic.passed:
         yield f"the reference flight fails at {diagnostic.stage}: {diagnostic.violated_clause or 'the wrong start'}"
 
 
-def oracle(entry: Entry) -> Iterator[str]:
+def oracle(entry: AuditedTask) -> Iterator[str]:
     """The cost is planned again from the stored gold, and the endurance is in proportion to it."""
     cost_s, endurance_s = entry.task.oracle_cost or 0.0, entry.task.initial_state.endurance_s or 0.0
     result = plan(entry.stl, entry.world, entry.task.initial_state, timeout_s=PLANNING_BUDGET_S)
@@ -61,19 +61,19 @@ def oracle(entry: Entry) -> Iterator[str]:
         yield f"the endurance, {endurance_s:g} s, is outside {least_s:.0f} to {most_s:.0f} s"
 
 
-def rtamt(entry: Entry) -> Iterator[str]:
+def rtamt(entry: AuditedTask) -> Iterator[str]:
     rules = standing_rules(entry.world, entry.task.initial_state.endurance_s)
     formula = f.all_of([entry.stl, *(rule.formula for rule in rules)])
     if not (robustness := rtamt_bridge.robustness(formula, _trace(entry))) > 0:
         yield f"RTAMT gives the reference flight a robustness of {robustness:g}"
 
 
-def spot(entry: Entry) -> Iterator[str]:
+def spot(entry: AuditedTask) -> Iterator[str]:
     if not spot_bridge.holds(entry.ltl, _trace(entry)):
         yield "Spot finds that the reference flight breaks gold_ltl"
 
 
-def certificates(entry: Entry) -> Iterator[str]:
+def certificates(entry: AuditedTask) -> Iterator[str]:
     """The proof is made again, and has to agree with the stored one."""
     stored, proof = entry.row.certificate, certify(entry.stl, entry.world, entry.task.initial_state)
     if proof is None:
@@ -87,7 +87,7 @@ def certificates(entry: Entry) -> Iterator[str]:
             yield "the certificate's lower bound is more than can be proven"
 
 
-def search(entry: Entry) -> Iterator[str]:
+def search(entry: AuditedTask) -> Iterator[str]:
     """A second opinion from the planner. The endurance is lifted: the defect has to be the cause."""
     tireless = entry.task.initial_state.model_copy(update={"endurance_s": None})
     result = plan(entry.stl, entry.world, tireless, timeout_s=PLANNING_BUDGET_S)
@@ -97,5 +97,5 @@ def search(entry: Entry) -> Iterator[str]:
         yield f"the planner cannot confirm that it is impossible ({result.status})"
 
 
-def _trace(entry: Entry) -> FlightTrace:
+def _trace(entry: AuditedTask) -> FlightTrace:
     return Flight(as_trajectory(entry.task.reference_trajectory), entry.world).sampled()

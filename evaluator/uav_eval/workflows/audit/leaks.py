@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import numpy as np
 from scipy import optimize, sparse, special
 
-from uav_eval.workflows.audit.corpus import Entry, Split
+from uav_eval.workflows.audit.corpus import AuditedTask, Split
 from uav_eval.workflows.audit.report import Figure
 from uav_schemas import Label
 
@@ -16,7 +16,7 @@ LEAST_TASKS = 20
 """With fewer of either label, a probe measures chance."""
 BINS = 8
 
-Features = Callable[[Entry, float], set[str]]
+Features = Callable[[AuditedTask, float], set[str]]
 """The marks of a task, given its place in the split as a fraction."""
 
 
@@ -25,7 +25,7 @@ def _binned(value: float) -> set[str]:
     return {f"over {step}" for step in range(int(math.log(max(value, 1), 1.2)))}
 
 
-def _deadline_ratio(entry: Entry, _: float) -> set[str]:
+def _deadline_ratio(entry: AuditedTask, _: float) -> set[str]:
     """The endurance is in proportion to the time that is needed, so it hints at whether a deadline is too short."""
     deadlines_s = [window.latest_s for window in entry.task_ir.time_windows if window.latest_s]
     endurance_s = entry.task.initial_state.endurance_s

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from uav_eval.workflows.audit.corpus import Entry
+from uav_eval.workflows.audit.corpus import AuditedTask
 from uav_schemas.task_ir import Bound, Clause
 
 # Its own table, so that a wrong factor in the generator's shows.
@@ -27,7 +27,7 @@ _NUMBER = r"\d+(?:\.\d+)?"
 _QUANTITY = re.compile(rf"(?:({_NUMBER})(?: and | to |-))?({_NUMBER})[ -]?({'|'.join(_UNITS)})\b")
 
 
-def numbers(entry: Entry) -> Iterator[str]:
+def numbers(entry: AuditedTask) -> Iterator[str]:
     used = []
     for field, clause, value in _gold_numbers(entry):
         used.append(value)
@@ -43,7 +43,7 @@ def numbers(entry: Entry) -> Iterator[str]:
                 return
 
 
-def _gold_numbers(entry: Entry) -> Iterator[tuple[str, Clause, float]]:
+def _gold_numbers(entry: AuditedTask) -> Iterator[tuple[str, Clause, float]]:
     task_ir = entry.task_ir
     bounds = [bound for bound in task_ir.metric_bounds if isinstance(bound, Bound)]
     for field, clauses, names in (
@@ -56,7 +56,7 @@ def _gold_numbers(entry: Entry) -> Iterator[tuple[str, Clause, float]]:
             yield from ((f"{field}.{name}", clause, value) for name in names if (value := getattr(clause, name)))
 
 
-def _without_places(entry: Entry) -> str:
+def _without_places(entry: AuditedTask) -> str:
     text = entry.text
     for start, end in (annotation.span for annotation in entry.task.entity_annotations):
         text = text[:start] + "_" * (end - start) + text[end:]

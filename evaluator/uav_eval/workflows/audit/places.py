@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
-from uav_eval.workflows.audit.corpus import Entry
+from uav_eval.workflows.audit.corpus import AuditedTask
 from uav_nl2stl.mission.type_check import places_used
 from uav_nl2stl.world import World
 from uav_schemas import Entity
@@ -27,7 +27,7 @@ _RANK_CUES = {
 }
 
 
-def references(entry: Entry) -> Iterator[str]:
+def references(entry: AuditedTask) -> Iterator[str]:
     """Each place of the gold has words in the instruction, and those words fit it alone."""
     annotations, doubted = entry.task.entity_annotations, {doubt.span for doubt in entry.task_ir.uncertainty}
     for number, annotation in enumerate(annotations):
@@ -43,7 +43,7 @@ def references(entry: Entry) -> Iterator[str]:
         yield "the gold does nothing with a place that the instruction means"
 
 
-def ambiguity(entry: Entry) -> Iterator[str]:
+def ambiguity(entry: AuditedTask) -> Iterator[str]:
     for number, doubt in enumerate(entry.task_ir.uncertainty):
         if doubt.reason is Doubt.NO_GOAL:
             if entry.task_ir.goals:
@@ -67,7 +67,7 @@ def places_fitting(text: str, world: World) -> set[str]:
     return named or {place for place, (_, described) in lexicon.items() if words and words <= described}
 
 
-def _is_borne_out(annotation: EntityAnnotation, entry: Entry) -> bool:
+def _is_borne_out(annotation: EntityAnnotation, entry: AuditedTask) -> bool:
     meant, world = set(annotation.entity_ids), entry.world
     if not meant or not meant <= world.index.keys():
         return False
@@ -82,7 +82,7 @@ def _is_borne_out(annotation: EntityAnnotation, entry: Entry) -> bool:
     return False
 
 
-def _winners(text: str, group: list[Entity], entry: Entry) -> Iterator[str]:
+def _winners(text: str, group: list[Entity], entry: AuditedTask) -> Iterator[str]:
     """The places that win a superlative which the words hint at, from the start or from a place that they name."""
     world, words = entry.world, _words(text)
     nouns = _words(" ".join(noun for entity in group for noun in _nouns(entity)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from uav_eval.workflows.audit import contents, holdouts, integrity, labels, leaks, numbers, places
-from uav_eval.workflows.audit.corpus import Corpus, Entry, Problem, Split, load_split
+from uav_eval.workflows.audit.corpus import AuditedTask, Corpus, Problem, Split, load_split
 from uav_eval.workflows.audit.report import AuditReport, Coverage, Figure, Finding
 from uav_generator.bite import bite_shares
 from uav_nl2stl.dataset import data_folder, dataset_info
@@ -86,7 +86,9 @@ def _read(data: PathLike | None) -> tuple[Corpus, list[Finding]]:
 
 
 def _checks(corpus: Corpus, figures: Figures) -> dict[str, Check]:
-    def each(check: Callable[[Entry], Iterator[str]], of: str, *kept: Label, unavailable: str | None = None) -> Check:
+    def each(
+        check: Callable[[AuditedTask], Iterator[str]], of: str, *kept: Label, unavailable: str | None = None
+    ) -> Check:
         kept = kept or tuple(Label)
         return Check(lambda split: _on_each(split.labelled(*kept), check), of, kept, unavailable=unavailable)
 
@@ -120,7 +122,7 @@ def _checks(corpus: Corpus, figures: Figures) -> dict[str, Check]:
     }
 
 
-def _on_each(entries: Sequence[Entry], check: Callable[[Entry], Iterator[str]]) -> Iterator[Problem]:
+def _on_each(entries: Sequence[AuditedTask], check: Callable[[AuditedTask], Iterator[str]]) -> Iterator[Problem]:
     for entry in entries:
         try:
             yield from ((entry.id, problem) for problem in check(entry))
