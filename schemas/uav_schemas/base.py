@@ -1,6 +1,13 @@
 """What all wire types share."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+def added(default: Any = None, description: str | None = None, **constraints: Any) -> Any:
+    """A field that came after a format's first version. Unset, it is not written, so stored bytes and hashes stay."""
+    return Field(default, description=description, exclude_if=lambda value: value == default, **constraints)
 
 
 class Record(BaseModel):

@@ -1,4 +1,4 @@
-"""Maps: x east, y north, z up, in metres above flat ground; time in seconds."""
+"""Maps: x east, y north, z up, in metres; time in seconds. With no terrain, the ground is z = 0."""
 
 from collections import Counter
 from enum import StrEnum
@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from uav_schemas.base import StrictRecord
-from uav_schemas.limits import MAX_COORDINATE_M, MAX_ENTITIES
+from uav_schemas.base import StrictRecord, added
+from uav_schemas.limits import MAX_COORDINATE_M, MAX_ENTITIES, MAX_TERRAIN_POSTS
 
 ID_PATTERN = r"\w[\w.:-]*"
 EntityId = Annotated[str, Field(pattern=f"^{ID_PATTERN}$", max_length=200)]
@@ -25,6 +25,7 @@ class Kind(StrEnum):
     STATION = "station"
     CHARGER = "charger"
     FACE = "face"
+    POINT = "point"
 
 
 class Entity(StrictRecord):
@@ -41,6 +42,7 @@ class Entity(StrictRecord):
     track: tuple[tuple[float, Coordinate, Coordinate], ...] | None = Field(
         None, description="[[t, dx, dy], ...], linear between points and at rest outside them"
     )
+    address: str | None = added(description="House number and street")
 
     @property
     def solid(self) -> bool:
@@ -76,6 +78,26 @@ class Origin(StrictRecord):
     lon: float = Field(ge=-180, le=180)
 
 
+class Terrain(StrictRecord):
+    """The ground: `heights_m[j][i]` is its z at x = i cell_m, y = j cell_m.
+
+    Each cell is two plane triangles, split from its south-west corner to its north-east one.
+    """
+
+    cell_m: PositiveFloat
+    heights_m: tuple[tuple[NonNegativeFloat, ...], ...] = Field(min_length=2)
+    datum_amsl_m: float = Field(description="The height of z = 0 above mean sea level")
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        width = len(self.heights_m[0])
+        if width < 2 or any(len(row) != width for row in self.heights_m):
+            raise ValueError("the rows of heights_m must be equally long, with at least two heights each")
+        if width * len(self.heights_m) > MAX_TERRAIN_POSTS:
+            raise ValueError(f"the terrain is past the limit of {MAX_TERRAIN_POSTS:,} heights")
+        return self
+
+
 class Rules(StrictRecord):
     """The standing rules of a map, and the defaults that missions use."""
 
@@ -89,7 +111,7 @@ class Rules(StrictRecord):
 
 
 class WorldMap(StrictRecord):
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 1
     map_id: str
     size: tuple[Annotated[Coordinate, Field(gt=0)], Annotated[Coordinate, Field(gt=0)]]
     grid: Grid
@@ -97,6 +119,7 @@ class WorldMap(StrictRecord):
     attribution: str | None = Field(None, description="Credit for the data that the map was made from")
     rules: Rules
     entities: tuple[Entity, ...] = Field(max_length=MAX_ENTITIES)
+    terrain: Terrain | None = added(description="Absent: flat ground at z = 0")
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -106,6 +129,14 @@ class WorldMap(StrictRecord):
                 raise ValueError(f"two entities have the id {entity.id}")
             if entity.parent is not None and entity.parent not in ids:
                 raise ValueError(f"{entity.id}: its parent {entity.parent} is not on the map")
+        return self
+
+    @model_validator(mode="after")
+    def _check_terrain_cover(self) -> Self:
+        if terrain := self.terrain:
+            posts = (len(terrain.heights_m[0]), len(terrain.heights_m))
+            if any((count - 1) * terrain.cell_m < size - 1e-6 for count, size in zip(posts, self.size, strict=True)):
+                raise ValueError("the terrain does not cover the map's size")
         return self
 
 

@@ -35,7 +35,7 @@ def test_units_become_si():
         ({"metric_bounds": [{"signal": "speed", "max": float("nan")}]}, "metric_bounds.0"),
         ({"metric_bounds": [{"signal": "within"}]}, "target: Field required"),
         ({"goals": [{"name": "g", "action": "reach", "targets": []}]}, "goals.0.targets"),
-        ({"schema_version": 2}, "schema_version"),
+        ({"schema_version": 3}, "schema_version"),
     ],
 )
 def test_a_task_ir_drops_nothing_silently(fields, words):

@@ -8,11 +8,20 @@ from typing import Literal, NamedTuple
 Comparison = Literal["<", "<=", ">", ">="]
 Relation = Literal["in", "over", "active"]
 
-FLIGHT_SIGNALS = ("x", "y", "z", "altitude", "speed", "climb", "clearance", "time")
-ENTITY_SIGNALS = ("dist", "dist_over")
-FLIGHT_PROPOSITIONS = ("takeoff", "touchdown", "last")
+FLIGHT_SIGNALS = ("x", "y", "z", "altitude", "speed", "ground_speed", "climb", "clearance", "time")
+ENTITY_SIGNALS = ("dist", "dist_over", "dist_xy")
+FLIGHT_PROPOSITIONS = ("takeoff", "touchdown", "last", "landing", "landed", "first_climb", "last_descent")
+MANOEUVRES = {"will_orbit": 3, "has_orbited": 3, "will_survey": 1, "has_surveyed": 1}
+"""How many numbers each takes after its place."""
 TOLERANCE = 1e-6
 """Granted by `<=` and `>=`, so that flying at exactly a stated limit passes."""
+
+
+class Point(NamedTuple):
+    """A position seen from above."""
+
+    x: float
+    y: float
 
 
 class Interval(NamedTuple):
@@ -36,6 +45,14 @@ class Proposition:
 
 
 @dataclass(frozen=True, slots=True)
+class Manoeuvre(Proposition):
+    """One of MANOEUVRES: `will_orbit(place, nearest_m, farthest_m, turns)`, `has_surveyed(place, spacing_m)`."""
+
+    place: str | Point
+    numbers: tuple[float, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Region:
     """`in(id)`, `over(id)` or `active(id)`."""
 
@@ -45,12 +62,17 @@ class Region:
 
 @dataclass(frozen=True, slots=True)
 class Compare:
-    """`signal op value`; `entity` is set for ENTITY_SIGNALS."""
+    """`signal op value`; `entity` is set for ENTITY_SIGNALS, or `point` for `dist_xy(x, y)`."""
 
     signal: str
     op: Comparison
     value: float
     entity: str | None = None
+    point: Point | None = None
+
+    @property
+    def place(self) -> str | Point | None:
+        return self.entity or self.point
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,10 +23,11 @@ _GRAMMAR = rf"""
       | "(" implication ")"
       | CONSTANT -> constant
       | NAME -> proposition
-      | NAME "(" ID ")" -> region
+      | NAME "(" arguments ")" -> region
       | signal COMPARISON NUMBER -> compare
       | NUMBER COMPARISON signal [COMPARISON NUMBER] -> compare_reversed
-signal: NAME ["(" ID ")"]
+signal: NAME ["(" arguments ")"]
+arguments: ARGUMENT ("," ARGUMENT)*
 interval: "[" NUMBER ("," | ":") (NUMBER | INFINITY) "]"
 
 _IMPLIES.2: /->|=>|→|⇒|(?ai:implies)\b/
@@ -40,7 +41,7 @@ INFINITY: /\+?(?:(?ai:inf(?:inity)?)\b|∞)/
 COMPARISON: /<=|>=|[<>≤≥]/
 NUMBER: /[-+−]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?/
 NAME: /(?!(?:U|(?ai:until|and|or|implies))\b)[A-Za-z_][A-Za-z0-9_]*/
-ID: /{ID_PATTERN}/
+ARGUMENT: /-?{ID_PATTERN}(?:(?<=[0-9]e)\+[0-9]+)?/
 %ignore /\s+/
 """
 
@@ -50,7 +51,7 @@ _LETTERS = {"always": "G", "globally": "G", "□": "G", "◻": "G", "next": "X",
 _COMPARISONS: dict[str, f.Comparison] = {"<": "<", ">": ">", "<=": "<=", ">=": ">=", "≤": "<=", "≥": ">="}
 _MIRRORED: dict[f.Comparison, f.Comparison] = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _RELATIONS: dict[str, f.Relation] = {"in": "in", "over": "over", "active": "active"}
-_Signal = tuple[str, str | None]
+_Signal = tuple[str, str | None, f.Point | None]
 
 
 class FormulaError(InputError):
@@ -66,10 +67,21 @@ def _refuse(token: Token, problem: str) -> FormulaError:
 
 
 def _number(token: Token) -> float:
-    value = float(token.replace("−", "-"))
+    try:
+        value = float(token.replace("−", "-"))
+    except ValueError:
+        raise _refuse(token, f"expected a number, not {token[:40]!r}") from None
     if not math.isfinite(value):
         raise _refuse(token, "the number is too large")
     return value
+
+
+def _place(name: Token, arguments: tuple[Token, ...]) -> str | f.Point:
+    if len(arguments) == 2:
+        return f.Point(*map(_number, arguments))
+    if len(arguments) != 1 or arguments[0].startswith("-"):
+        raise _refuse(name, f"{name} has the wrong arguments")
+    return str(arguments[0])
 
 
 @v_args(inline=True)
@@ -106,26 +118,39 @@ class _Builder(Transformer[Token, f.Formula]):
     def proposition(self, name: Token) -> f.Formula:
         return f.Proposition(str(name))
 
-    def region(self, name: Token, entity: Token) -> f.Formula:
+    def arguments(self, *words: Token) -> tuple[Token, ...]:
+        return words
+
+    def region(self, name: Token, arguments: tuple[Token, ...]) -> f.Formula:
+        if count := f.MANOEUVRES.get(name):
+            return f.Manoeuvre(str(name), _place(name, arguments[:-count]), tuple(map(_number, arguments[-count:])))
+        entity = _place(name, arguments)
         if name in f.ENTITY_SIGNALS:
             raise _refuse(name, f"{name}({entity}) is a number; compare it, as in {name}({entity}) > 10")
         if name not in _RELATIONS:
             raise _refuse(name, f"unknown atom {name}(...); the atoms on an entity are in, over and active")
-        return f.Region(_RELATIONS[name], str(entity))
+        if not isinstance(entity, str):
+            raise _refuse(name, f"{name} takes an id; for a position, compare dist_xy(x, y)")
+        return f.Region(_RELATIONS[name], entity)
 
-    def signal(self, name: Token, entity: Token | None) -> _Signal:
+    def signal(self, name: Token, arguments: tuple[Token, ...] | None) -> _Signal:
+        entity = _place(name, arguments) if arguments else None
         if name not in (f.ENTITY_SIGNALS if entity else f.FLIGHT_SIGNALS):
             known = ", ".join([*f.FLIGHT_SIGNALS, *(f"{signal}(id)" for signal in f.ENTITY_SIGNALS)])
             raise _refuse(name, f"unknown signal {name}{'(...)' if entity else ''}; the signals are {known}")
-        return str(name), str(entity) if entity else None
+        if not isinstance(entity, f.Point):
+            return str(name), entity, None
+        if name != "dist_xy":
+            raise _refuse(name, f"{name} takes an id; for a position, write dist_xy(x, y)")
+        return str(name), None, entity
 
     def compare(self, signal: _Signal, op: Token, number: Token) -> f.Formula:
-        return f.Compare(signal[0], _COMPARISONS[op], _number(number), signal[1])
+        return f.Compare(signal[0], _COMPARISONS[op], _number(number), *signal[1:])
 
     def compare_reversed(
         self, number: Token, op: Token, signal: _Signal, second_op: Token | None, second_number: Token
     ) -> f.Formula:
-        first = f.Compare(signal[0], _MIRRORED[_COMPARISONS[op]], _number(number), signal[1])
+        first = f.Compare(signal[0], _MIRRORED[_COMPARISONS[op]], _number(number), *signal[1:])
         return f.And((first, self.compare(signal, second_op, second_number))) if second_op else first
 
     def interval(self, low: Token, high: Token) -> f.Interval:

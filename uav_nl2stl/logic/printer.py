@@ -14,7 +14,11 @@ def number_text(value: float) -> str:
 
 
 def signal_text(atom: f.Compare) -> str:
-    return f"{atom.signal}({atom.entity})" if atom.entity else atom.signal
+    return f"{atom.signal}({_place_text(atom.place)})" if atom.place else atom.signal
+
+
+def _place_text(place: str | f.Point) -> str:
+    return place if isinstance(place, str) else ", ".join(map(number_text, place))
 
 
 def _bounds(interval: f.Interval) -> str:
@@ -31,6 +35,8 @@ def _text(formula: f.Formula, context: int) -> str:
     match formula:
         case f.Constant(value):
             text = "true" if value else "false"
+        case f.Manoeuvre(name, place, numbers):
+            text = f"{name}({', '.join([_place_text(place), *map(number_text, numbers)])})"
         case f.Proposition(name):
             text = name
         case f.Region(relation, entity):

@@ -15,15 +15,21 @@ from uav_nl2stl.world import World
 from uav_schemas.diagnostic import Unit
 
 _UNITS: tuple[Unit, ...] = ("m", "m/s", "s")
-_OTHER_THAN_METRES: dict[str, Unit] = {"time": "s", "speed": "m/s", "climb": "m/s"}
+_OTHER_THAN_METRES: dict[str, Unit] = {"time": "s", "speed": "m/s", "ground_speed": "m/s", "climb": "m/s"}
 
 
 def check_formula(formula: f.Formula, world: World, *, timed: bool = True) -> None:
     """Raise an InputError unless the formula is STL (or, if not `timed`, LTL) about flights on this map."""
     for node in f.walk(formula):
         match node:
+            case f.Compare(entity=str(entity)) if world.is_group(entity):
+                pass
             case f.Region(entity=str(entity)) | f.Compare(entity=str(entity)):
                 world.entity(entity)
+            case f.Manoeuvre(name, place, numbers):
+                world.shape(place)
+                if min(numbers) < 0 or numbers[-1] == 0:
+                    raise FormulaError(f"the numbers of {name} cannot be negative, nor the last one 0")
             case f.Proposition(name) if name not in f.FLIGHT_PROPOSITIONS:
                 advice = f"write in({name})" if name in world.index else "a place is written in(id)"
                 raise FormulaError(f"unknown atom {name}; {advice}")
@@ -59,7 +65,10 @@ class Clause:
     @staticmethod
     @lru_cache(maxsize=4096)
     def of(formula: f.Formula) -> "Clause":
-        units = {unit_of(atom) for atom in f.atoms(formula)}
+        # The margin of "where this holds, keep that" is in the unit of what is kept.
+        kept = formula.operand if isinstance(formula, f.Always) else formula
+        kept = kept.right if isinstance(kept, f.Implies) and not f.is_temporal(kept) else formula
+        units = {unit_of(atom) for atom in f.atoms(kept)}
         with_deadlines: f.Formula | None = None
         if isinstance(formula, f.Eventually) and math.isfinite(formula.interval.high_s):
             deadline = f.Compare("time", "<=", formula.interval.high_s)

@@ -12,7 +12,8 @@ from uav_nl2stl.logic.trace import Predicate, sample_window
 from uav_nl2stl.verifier import periods
 from uav_nl2stl.verifier.clauses import Clause, InUnit, unit_of
 from uav_nl2stl.verifier.exact import ExactMonitor
-from uav_nl2stl.verifier.flight import Flight, FlightTrace
+from uav_nl2stl.verifier.flight import Flight
+from uav_nl2stl.verifier.trace import FlightTrace
 from uav_nl2stl.world import geometry
 from uav_schemas.diagnostic import TracePoint
 
@@ -46,7 +47,7 @@ def _point(formula: f.Formula, trace: FlightTrace, row: int) -> TracePoint:
     values = {}
     for atom in f.atoms(formula):
         if isinstance(atom, f.Compare):
-            values[signal_text(atom)] = finite_or_none(trace.signal(atom.signal, atom.entity)[row])
+            values[signal_text(atom)] = finite_or_none(trace.signal(atom.signal, atom.place)[row])
         elif unit_of(atom):
             values[to_text(atom)] = finite_or_none(trace.margins(atom)[row])
     t, x, y, z = trace.points[row].tolist()
@@ -77,7 +78,7 @@ def _state_hint(atom: Predicate, trace: FlightTrace, row: int) -> str:
             return f"the flight is {-depth_m:.2f} m outside {atom.entity}. Keep the route inside it."
         where = "inside" if atom.relation == "in" else "in or above"
         return f"the flight is {where} {atom.entity}, {depth_m:.2f} m deep. Route around it, or wait if it opens later."
-    value = trace.signal(atom.signal, atom.entity)[row]
+    value = trace.signal(atom.signal, atom.place)[row]
     if atom.signal == "time":
         return f"the flight is past its limit of {atom.value:g} s. Take a shorter route, or fly faster."
     if atom.signal == "clearance" and math.isfinite(value):
@@ -89,11 +90,12 @@ def _state_hint(atom: Predicate, trace: FlightTrace, row: int) -> str:
 
 def _nearest_solid(flight: Flight, trace: FlightTrace, row: int) -> str:
     world, point = flight.world, trace.points[row : row + 1]
-    distances = [
-        geometry.clearances(world.prisms, world.solids[slot : slot + 1], flight.solid_periods, point)[0]
-        for slot in range(len(world.solids))
-    ]
-    return world.map.entities[int(world.solids[np.argmin(distances)])].id
+    _, nearest = min(
+        (geometry.clearances(world.prisms, solids[slot : slot + 1], windows, point)[0], int(solids[slot]))
+        for solids, windows in flight.solid_layers
+        for slot in range(len(solids))
+    )
+    return world.map.entities[nearest].id
 
 
 def _between_samples(formula: f.Formula, trace: FlightTrace, exact: ExactMonitor) -> Counterexample:

@@ -3,18 +3,17 @@
 Negations are pushed to the atoms, and an atom or its negation holds only with a positive margin, as on samples.
 """
 
-import math
 from functools import reduce
 
 import numpy as np
 
-from uav_nl2stl.arrays import Floats, Integers
+from uav_nl2stl.arrays import Floats
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.trace import Predicate, threshold
 from uav_nl2stl.verifier import periods
-from uav_nl2stl.verifier.flight import COLUMNS, Flight
+from uav_nl2stl.verifier.flight import Flight
 from uav_nl2stl.verifier.periods import Periods
-from uav_nl2stl.world import geometry
+from uav_nl2stl.verifier.trace import COLUMNS
 
 _TOUCH = 1e-7  # a margin this small is a touch; well below the tolerance of <= and >=
 
@@ -64,39 +63,34 @@ class ExactMonitor:
         if isinstance(atom, f.Compare):
             return self._comparison(atom, above=(atom.op[0] == ">") == wanted)
         if isinstance(atom, f.Region) and atom.relation != "active":
-            found = self._near(atom.entity, atom.relation == "over", -_TOUCH if wanted else _TOUCH)
+            signal = "dist_over" if atom.relation == "over" else "dist"
+            found = self._flight.periods_near(signal, atom.entity, -_TOUCH if wanted else _TOUCH)
         else:
-            found = periods.merged([self._flight.period_of(atom)], self._end_s)
+            found = self._flight.periods_of(atom)
         return found if wanted else periods.complement(found, self._end_s)
 
     def _comparison(self, atom: f.Compare, above: bool) -> Periods:
         level = threshold(atom) + (_TOUCH if above else -_TOUCH)
         sign, trajectory = (1.0 if above else -1.0), self._flight.trajectory
-        if atom.signal in COLUMNS:
-            margins = sign * (trajectory[:, COLUMNS[atom.signal]] - level)
-            return self._where_positive(margins[:-1], margins[1:])
+        if atom.signal in COLUMNS or atom.signal == "altitude":
+            column = COLUMNS.get(atom.signal)
+            times, values = self._flight.height_profile if column is None else trajectory[:, [0, column]].T
+            margins = sign * (values - level)
+            return self._where_positive(times, margins[:-1], margins[1:])
         if atom.signal in self._flight.rates:
             margins = sign * (self._flight.rates[atom.signal] - level)
-            return self._where_positive(margins, margins)
-        found = self._near(atom.entity, atom.signal == "dist_over", level) if level > 0 else []
+            return self._where_positive(trajectory[:, 0], margins, margins)
+        found = self._flight.periods_near(atom.signal, atom.place, level) if level > 0 else []
         return periods.complement(found, self._end_s) if above else found
 
-    def _where_positive(self, starts: Floats, ends: Floats) -> Periods:
+    def _where_positive(self, times: Floats, starts: Floats, ends: Floats) -> Periods:
         """The times at which a margin that is linear on each segment is at least 0."""
         if starts.min() >= 0 and ends.min() >= 0:
             return self._whole
         rows = np.flatnonzero((starts >= 0) | (ends >= 0))
-        times, starts, ends = self._flight.trajectory[:, 0], starts[rows], ends[rows]
+        starts, ends = starts[rows], ends[rows]
         since, until = times[rows], times[rows + 1]
         with np.errstate(divide="ignore", invalid="ignore"):
             crossing = since + (until - since) * starts / (starts - ends)
         since, until = np.where(starts >= 0, since, crossing), np.where(ends >= 0, until, crossing)
         return periods.merged(zip(since.tolist(), until.tolist(), strict=True), self._end_s)
-
-    def _near(self, entity: str | None, over: bool, level: float) -> Periods:
-        """When the signed distance to the entity, or with None to any solid, is at most `level`."""
-        flight, world = self._flight, self._flight.world
-        indices: Integers = world.solids if entity is None else np.array([world.index[entity]])
-        windows = flight.solid_periods if entity is None else np.full_like(world.prisms.active, (-math.inf, math.inf))
-        found = geometry.times_within(world.prisms, indices, windows, over, level, flight.trajectory)
-        return periods.merged(found, self._end_s)

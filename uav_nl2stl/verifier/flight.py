@@ -1,30 +1,43 @@
-"""A trajectory on a map, and the signals and atoms that it gives."""
+"""A trajectory on a map: where it is near what, and when each of the flight's own atoms holds."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
-from uav_nl2stl.arrays import Booleans, Floats
+from uav_nl2stl.arrays import Floats, Integers
 from uav_nl2stl.logic import formula as f
-from uav_nl2stl.logic.trace import SAMPLES_PER_S, Predicate, compare_margins
+from uav_nl2stl.logic.trace import SAMPLES_PER_S
+from uav_nl2stl.mission.atoms import manoeuvre_band_m
+from uav_nl2stl.verifier import periods
+from uav_nl2stl.verifier.manoeuvres import manoeuvre_periods
+from uav_nl2stl.verifier.periods import Periods
+from uav_nl2stl.verifier.trace import FlightTrace
+from uav_nl2stl.verifier.vertical import Landing, find_landings, first_change_of_height_s, points_straight_up
 from uav_nl2stl.world import World, geometry
 from uav_nl2stl.world.trajectory import positions_at
+from uav_nl2stl.world.world import SURFACE_TOLERANCE_M
 
-COLUMNS = {"time": 0, "x": 1, "y": 2, "z": 3, "altitude": 3}
-VERTICAL_TOLERANCE_M = 0.01
-"""How far a take-off or touchdown may stray sideways."""
+_NEVER = (math.inf, -math.inf)
 
 
 class Flight:
-    def __init__(self, trajectory: Floats, world: World) -> None:
+    """Unless it `may_land`, a flight has no `landing`, and only its take-off and touchdown may meet a surface."""
+
+    def __init__(self, trajectory: Floats, world: World, may_land: bool = False) -> None:
         self.trajectory = trajectory
         self.world = world
         self.duration_s = float(trajectory[-1, 0])
-        self.takeoff_points = _vertical_leg(trajectory)
-        touchdown_points = _vertical_leg(trajectory[::-1])
+        self.takeoff_points = self._points_up_from(trajectory)
+        touchdown_points = self._points_up_from(trajectory[::-1])
         self.touchdown_points = touchdown_points if touchdown_points and self._ends_over_a_pad() else 0
+        self.landings: list[Landing] = find_landings(trajectory, world) if may_land else []
+        self._periods: dict[f.Proposition | f.Region, Periods] = {}
+
+    def _points_up_from(self, points: Floats) -> int:
+        slack_m = SURFACE_TOLERANCE_M if self.world.ground else f.TOLERANCE
+        return points_straight_up(points) if self.altitudes_m(points[:1])[0] >= -slack_m else 0
 
     def _ends_over_a_pad(self) -> bool:
         world, last = self.world, self.trajectory[-1:]
@@ -32,102 +45,113 @@ class Flight:
             geometry.signed_distances(world.prisms, world.index[pad.id], True, last)[0] <= 0 for pad in world.pads
         )
 
-    def period_of(self, atom: f.Proposition | f.Region) -> tuple[float, float]:
-        """When `takeoff`, `touchdown`, `last` or `active(id)` holds; from > to means never."""
-        if isinstance(atom, f.Region):
-            since, until = self.world.prisms.active[self.world.index[atom.entity]]
-            return float(since), float(until)
-        if atom.name == "last":
-            return self.duration_s, self.duration_s
-        if atom.name == "takeoff" and self.takeoff_points:
-            return 0.0, float(self.trajectory[self.takeoff_points - 1, 0])
-        if atom.name == "touchdown" and self.touchdown_points:
-            return float(self.trajectory[-self.touchdown_points, 0]), self.duration_s
-        return math.inf, -math.inf
+    def altitudes_m(self, points: Floats) -> Floats:
+        """The height of rows of t, x, y, z above the ground beneath them."""
+        ground = self.world.ground
+        return points[:, 3] - ground.at(points[:, 1], points[:, 2]) if ground else points[:, 3]
 
     @cached_property
-    def solid_periods(self) -> Floats:
-        """When each prism counts for clearance: while active, less the roof beneath a take-off or a touchdown."""
-        periods = self.world.prisms.active.copy()
-        if self.takeoff_points:
-            roofs = self.world.roofs_beneath(*self.trajectory[0, 1:])
-            periods[roofs, 0] = np.maximum(periods[roofs, 0], self.trajectory[self.takeoff_points - 1, 0])
-        if self.touchdown_points:
-            roofs = self.world.roofs_beneath(*self.trajectory[-1, 1:])
-            periods[roofs, 1] = np.minimum(periods[roofs, 1], self.trajectory[-self.touchdown_points, 0])
-        return periods
+    def height_profile(self) -> tuple[Floats, Floats]:
+        """Times and altitudes, between which the altitude is linear."""
+        ground = self.world.ground
+        points = positions_at(self.trajectory, ground.cuts(self.trajectory)) if ground else self.trajectory
+        return points[:, 0], self.altitudes_m(points)
+
+    def periods_of(self, atom: f.Proposition | f.Region) -> Periods:
+        """When `active(id)`, a manoeuvre or one of FLIGHT_PROPOSITIONS holds."""
+        if atom not in self._periods:
+            self._periods[atom] = periods.merged(self._pieces_of(atom), self.duration_s)
+        return self._periods[atom]
+
+    def _pieces_of(self, atom: f.Proposition | f.Region) -> Iterator[tuple[float, float]]:
+        points, times, end_s = self.trajectory, self.trajectory[:, 0], self.duration_s
+        match atom:
+            case f.Region(entity=entity):
+                yield tuple(self.world.prisms.active[self.world.index[entity]].tolist())
+            case f.Manoeuvre(place=place):
+                nearest_m, farthest_m = manoeuvre_band_m(atom)
+                too_near = self.periods_near("dist_xy", place, nearest_m - f.TOLERANCE) if nearest_m else []
+                near = self.periods_near("dist_xy", place, farthest_m + f.TOLERANCE)
+                for stay in periods.intersection(near, periods.complement(too_near, end_s)):
+                    yield from manoeuvre_periods(atom, stay, points, self.world)
+            case f.Proposition("last"):
+                yield end_s, end_s
+            case f.Proposition("takeoff") if self.takeoff_points:
+                yield 0.0, float(times[self.takeoff_points - 1])
+            case f.Proposition("touchdown") if self.touchdown_points:
+                yield float(times[-self.touchdown_points]), end_s
+            case f.Proposition("landing"):
+                yield from ((float(times[each.top]), float(times[each.away])) for each in self.landings)
+            case f.Proposition("landed"):
+                yield from ((float(times[each.contact]), float(times[each.lift_off])) for each in self.landings)
+            case f.Proposition("first_climb"):
+                yield 0.0, first_change_of_height_s(points, self.altitudes_m(points), either_way=True)
+            case f.Proposition("last_descent"):
+                back = points[::-1]
+                yield end_s - first_change_of_height_s(back, self.altitudes_m(back), either_way=False), end_s
+
+    def periods_near(self, signal: str, place: str | f.Point | None, level: float) -> Periods:
+        """When the signed distance behind `clearance` or one of ENTITY_SIGNALS is at most `level`."""
+        world, points = self.world, self.trajectory
+        if isinstance(place, f.Point):
+            return periods.merged(_times_near_point(points, place, level), self.duration_s)
+        prisms = world.columns if signal == "dist_xy" else world.prisms
+        layers = self.solid_layers if place is None else [(world.members(place), world.at_all_times)]
+        found = (geometry.times_within(prisms, *layer, signal == "dist_over", level, points) for layer in layers)
+        return periods.merged((piece for pieces in found for piece in pieces), self.duration_s)
+
+    @cached_property
+    def solid_layers(self) -> list[tuple[Integers, Floats]]:
+        """Solids, and when each counts for clearance: while active, less the roof beneath a vertical leg.
+
+        A roof that is spared in mid-flight counts in several periods, and stands in one layer for each.
+        """
+        world, points = self.world, self.trajectory
+        legs = [(each.contact, each.top, each.away) for each in self.landings]
+        legs += [(0, 0, self.takeoff_points - 1)] if self.takeoff_points else []
+        legs += [(-1, -self.touchdown_points, -1)] if self.touchdown_points else []
+        spared: dict[int, Periods] = {}
+        for lowest, first, last in legs:
+            x, y, z = points[lowest, 1:]
+            for roof in world.roofs_beneath(x, y, z + (SURFACE_TOLERANCE_M if self.landings else 0.0)):
+                spared.setdefault(roof, []).append((points[first, 0], points[last, 0]))
+        layers = [(world.solids[~np.isin(world.solids, list(spared))] if spared else world.solids, world.prisms.active)]
+        for roof, pieces in spared.items():
+            counting = periods.complement(periods.merged(pieces, self.duration_s), self.duration_s)
+            for period in periods.intersection(counting, [tuple(world.prisms.active[roof])]):
+                windows = np.full_like(world.prisms.active, _NEVER)
+                windows[roof] = period
+                layers.append((np.array([roof]), windows))
+        return layers
 
     @cached_property
     def rates(self) -> dict[str, Floats]:
-        """`speed` and `climb` on each segment. A flight of one point is at rest."""
+        """`speed`, `ground_speed` and `climb` on each segment. A flight of one point is at rest."""
         steps = np.diff(self.trajectory, axis=0) if len(self.trajectory) > 1 else np.array([[1.0, 0.0, 0.0, 0.0]])
         with np.errstate(over="ignore"):
-            distances = np.sqrt(np.square(steps[:, 1:]).sum(axis=1))
-            return {"speed": distances / steps[:, 0], "climb": np.abs(steps[:, 3]) / steps[:, 0]}
+            return {
+                "speed": np.sqrt(np.square(steps[:, 1:]).sum(axis=1)) / steps[:, 0],
+                "ground_speed": np.hypot(steps[:, 1], steps[:, 2]) / steps[:, 0],
+                "climb": np.abs(steps[:, 3]) / steps[:, 0],
+            }
 
-    def sampled(self) -> "FlightTrace":
+    def sampled(self) -> FlightTrace:
         """The trace at 0.1 s. The last point is always a sample."""
         count = math.ceil(self.duration_s * SAMPLES_PER_S - 1e-8)
         return FlightTrace(self, np.append(np.arange(count) / SAMPLES_PER_S, self.duration_s))
 
 
-def _vertical_leg(points: Floats) -> int:
-    """How many of the first points make a leg straight up from the ground or above, pauses included; 0 for none."""
-    if (
-        len(points) < 2
-        or points[0, 3] < -f.TOLERANCE
-        or math.dist(points[0, 1:3], points[1, 1:3]) > VERTICAL_TOLERANCE_M
-    ):
-        return 0
-    rises = np.diff(points[:, 3])
-    upright = (np.hypot(*(points[1:, 1:3] - points[0, 1:3]).T) <= VERTICAL_TOLERANCE_M) & (rises >= 0)
-    climbing = np.flatnonzero(np.logical_and.accumulate(upright) & (rises > 0))
-    return int(climbing[-1]) + 2 if len(climbing) else 0
-
-
-class FlightTrace:
-    """A flight seen at given times. Each signal is computed once."""
-
-    def __init__(self, flight: Flight, times: Floats) -> None:
-        self.flight = flight
-        self.times = times
-        self.points = positions_at(flight.trajectory, times)
-        self._computed: dict[object, Floats] = {}
-
-    def __len__(self) -> int:
-        return len(self.times)
-
-    def _once(self, key: object, compute: Callable[[], Floats]) -> Floats:
-        if key not in self._computed:
-            self._computed[key] = compute()
-        return self._computed[key]
-
-    def margins(self, atom: Predicate) -> Floats:
-        return self._once(atom, lambda: self._margins(atom))
-
-    def _margins(self, atom: Predicate) -> Floats:
-        if isinstance(atom, f.Compare):
-            return compare_margins(atom, self.signal(atom.signal, atom.entity))
-        if isinstance(atom, f.Region) and atom.relation != "active":
-            return -self._signed_distances(atom.entity, atom.relation == "over")
-        since, until = self.flight.period_of(atom)
-        during: Booleans = (since <= self.times) & (self.times <= until)
-        return np.where(during, math.inf, -math.inf)
-
-    def signal(self, name: str, entity: str | None = None) -> Floats:
-        flight, world = self.flight, self.flight.world
-        if entity is not None:
-            return np.maximum(self._signed_distances(entity, name == "dist_over"), 0.0)
-        if name in COLUMNS:
-            return self.points[:, COLUMNS[name]]
-        if name == "clearance":
-            return self._once(
-                name, lambda: geometry.clearances(world.prisms, world.solids, flight.solid_periods, self.points)
-            )
-        return flight.rates[name][np.searchsorted(flight.trajectory[1:-1, 0], self.times, side="right")]
-
-    def _signed_distances(self, entity: str, over: bool) -> Floats:
-        world = self.flight.world
-        return self._once(
-            (entity, over), lambda: geometry.signed_distances(world.prisms, world.index[entity], over, self.points)
-        )
+def _times_near_point(trajectory: Floats, point: f.Point, radius_m: float) -> Iterator[tuple[float, float]]:
+    """The part of each segment that is within the radius, measured level."""
+    times, offsets = trajectory[:, 0], trajectory[:, 1] - point.x + 1j * (trajectory[:, 2] - point.y)
+    steps = np.diff(offsets)
+    resting = np.abs(steps) < 1e-12
+    # Seen with the segment as the unit of the real axis, the point is at `seen`.
+    seen = -offsets[:-1] / np.where(resting, 1.0, steps)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        half = np.sqrt(np.square(radius_m / np.abs(steps)) - np.square(seen.imag))
+    first = np.where(resting, np.where(np.abs(offsets[:-1]) <= radius_m, 0.0, math.nan), seen.real - half)
+    last = np.where(resting, 1.0, seen.real + half)
+    for row in np.flatnonzero((first <= 1) & (last >= 0)):
+        since, until = np.interp([first[row], last[row]], [0.0, 1.0], times[row : row + 2])
+        yield float(since), float(until)

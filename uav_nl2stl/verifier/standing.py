@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from uav_nl2stl.logic import formula as f
-from uav_nl2stl.mission.compiler import VERTICAL_LEGS
+from uav_nl2stl.mission.atoms import LANDING, VERTICAL_LEGS
 from uav_nl2stl.world import World
 from uav_schemas.diagnostic import Rule
 
@@ -15,7 +15,7 @@ class StandingRule(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def standing_rules(world: World, endurance_s: float | None = None) -> tuple[StandingRule, ...]:
+def standing_rules(world: World, endurance_s: float | None = None, may_land: bool = False) -> tuple[StandingRule, ...]:
     rules, (width_m, depth_m) = world.rules, world.map.size
     states: list[tuple[Rule, f.Formula]] = [
         (Rule.SPEED, f.Compare("speed", "<=", rules.max_speed_mps)),
@@ -29,7 +29,7 @@ def standing_rules(world: World, endurance_s: float | None = None) -> tuple[Stan
         )
     states += [
         (Rule.AIRSPACE, f.And((*_between("x", width_m), *_between("y", depth_m)))),
-        (Rule.GROUND, f.Or((f.Compare("altitude", ">", 0.0), *VERTICAL_LEGS))),
+        (Rule.GROUND, f.Or((f.Compare("altitude", ">", 0.0), *VERTICAL_LEGS, *([LANDING] if may_land else [])))),
         (Rule.CEILING, f.Compare("altitude", "<=", rules.ceiling_m)),
     ]
     if endurance_s is not None:

@@ -7,6 +7,7 @@ from uav_nl2stl.logic import finite_ltl, parse, to_text
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.monitor import robustness
 from uav_nl2stl.logic.trace import Trace
+from uav_nl2stl.mission.atoms import LANDED, LANDING
 from uav_nl2stl.verifier.clauses import Clause, InUnit, check_formula, split
 from uav_nl2stl.verifier.counterexample import Counterexample, find_counterexample, finite_or_none
 from uav_nl2stl.verifier.exact import ExactMonitor
@@ -28,11 +29,14 @@ def verify(
     ltl: f.Formula | str | None = None,
     start: InitialState | None = None,
     monitor: Monitor = robustness,
+    land_anywhere: bool = False,
 ) -> Diagnostic:
     """Judge `[[t, x, y, z], ...]` against the map's standing rules and the formulas given.
 
     With `start`, the flight must begin there and keep to its endurance. A malformed trajectory fails; a formula that
     does not fit the map, or a trajectory past a stated limit, raises an InputError.
+
+    The standing rules let a flight land off a pad, or on its way, if a formula speaks of landing or with `land_anywhere`.
     """
     world = World.of(world) if isinstance(world, WorldMap) else world
     stl, ltl = _checked(stl, world, timed=True), _checked(ltl, world, timed=False)
@@ -45,8 +49,10 @@ def verify(
     except TrajectoryError as error:
         return Diagnostic(status=Status.FAILED, stage=Stage.TRAJECTORY, repair_hint=str(error))
 
-    judge = _Judge(Flight(points, world), monitor)
-    standing = [judge.clause(formula, rule) for rule, formula in standing_rules(world, start and start.endurance_s)]
+    may_land = land_anywhere or any(map(speaks_of_landing, filter(None, (stl, ltl))))
+    judge = _Judge(Flight(points, world, may_land), monitor)
+    rules = standing_rules(world, start and start.endurance_s, may_land)
+    standing = [judge.clause(formula, rule) for rule, formula in rules]
     mission = [judge.clause(formula) for formula in split(stl)] if stl else []
     broken_ltl = next((part for part in split(ltl) if not judge.holds_as_ltl(part)), None) if ltl else None
 
@@ -73,6 +79,10 @@ def verify(
     if broken := next((clause for clause in mission if not clause.passed), None):
         return judge.failure(passed, Stage.STL_ROBUSTNESS, broken)
     return passed
+
+
+def speaks_of_landing(formula: f.Formula) -> bool:
+    return any(node in (LANDING, LANDED) for node in f.walk(formula) if isinstance(node, f.Proposition))
 
 
 def _checked(formula: f.Formula | str | None, world: World, timed: bool) -> f.Formula | None:

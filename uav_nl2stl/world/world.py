@@ -7,14 +7,21 @@ from itertools import pairwise
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
-from uav_nl2stl.logic.formula import TOLERANCE
+from uav_nl2stl.arrays import Floats, Integers
+from uav_nl2stl.logic.formula import TOLERANCE, Point
+from uav_nl2stl.world.ground import Ground
 from uav_nl2stl.world.prisms import Prisms, pack
 from uav_schemas.errors import InputError
 from uav_schemas.files import PathLike, read_record
 from uav_schemas.task_ir import Selector
 from uav_schemas.world import Entity, InitialState, Kind, WorldMap
 
+EVERY = "every:"
+"""Before a kind, it names all the entities of that kind at once."""
+SURFACE_TOLERANCE_M = 0.05
+"""A point this near to the ground or a roof is on it."""
 _ROOF_CONTACT_M = 1e-3
 
 
@@ -22,6 +29,7 @@ class World:
     def __init__(self, world_map: WorldMap) -> None:
         self.map = world_map
         self.rules = world_map.rules
+        self.ground = Ground(world_map.terrain) if world_map.terrain else None
         entities = world_map.entities
         self.index = {entity.id: index for index, entity in enumerate(entities)}
         self.solids = np.array([index for index, entity in enumerate(entities) if entity.solid], np.int64)
@@ -52,12 +60,54 @@ class World:
         """The footprint, before any movement along the track."""
         return self.polygons[self.index[self.entity(entity_id).id]]
 
+    def shape(self, place: str | Point) -> shapely.Geometry:
+        """The footprint of an entity, or a position as a point."""
+        return self.polygon(place) if isinstance(place, str) else shapely.Point(place)
+
+    def is_group(self, name: str) -> bool:
+        return name not in self.index and name.startswith(EVERY) and name.removeprefix(EVERY) in set(Kind)
+
+    def members(self, name: str) -> Integers:
+        """The indices of the entities that a name stands for: one for an id, all of the kind for `every:building`."""
+        if not self.is_group(name):
+            return np.array([self.index[self.entity(name).id]])
+        kind = name.removeprefix(EVERY)
+        return np.array([index for index, entity in enumerate(self.map.entities) if entity.kind == kind], np.int64)
+
+    def ground_m(self, x: ArrayLike, y: ArrayLike) -> Floats:
+        """The ground's z at one point or many."""
+        return self.ground.at(x, y) if self.ground else np.zeros(np.broadcast(x, y).shape)
+
+    def ground_range_m(self, shape: shapely.Geometry) -> tuple[float, float]:
+        """Bounds below and above on the ground's z under a shape."""
+        return self.ground.range_within(*shape.bounds) if self.ground else (0.0, 0.0)
+
+    def surface_m(self, x: float, y: float, below_m: float = math.inf) -> float:
+        """The z of the ground, or of the highest lasting roof there that is not above `below_m`."""
+        solids = (self.map.entities[index] for index in self.roofs_beneath(x, y, below_m))
+        return max([float(self.ground_m(x, y)), *(solid.z[1] for solid in solids if solid.permanent)])
+
+    def on_surface(self, x: float, y: float, z: float) -> bool:
+        return abs(z - self.surface_m(x, y, z + SURFACE_TOLERANCE_M)) <= SURFACE_TOLERANCE_M
+
+    @cached_property
+    def at_all_times(self) -> Floats:
+        """Periods for the geometry kernels, in which every prism counts whether it is active or not."""
+        return np.full_like(self.prisms.active, (-math.inf, math.inf))
+
+    @cached_property
+    def columns(self) -> Prisms:
+        """The prisms without top or bottom, for distances measured level."""
+        return self.prisms._replace(heights=np.full_like(self.prisms.heights, (-math.inf, math.inf)))
+
     @cached_property
     def prisms(self) -> Prisms:
         return pack(self.map.entities, [self._heights(entity) for entity in self.map.entities])
 
     def _heights(self, entity: Entity) -> tuple[float, float]:
         low, high = entity.z
+        if self.ground and low > 0 and low <= self.ground_m(*np.array(entity.footprint).T).min() + SURFACE_TOLERANCE_M:
+            low = 0.0
         if entity.kind is Kind.PAD and low > 0:
             # A pad is the whole free column, so that a flight may end on the roof itself.
             centre = self.polygon(entity.id).representative_point()
@@ -78,7 +128,8 @@ class World:
     def is_blocked(self, entity_id: str) -> bool:
         """Whether no-fly zones cover all of the place, from t = 0 with no end."""
         place, footprint = self.entity(entity_id), self.polygon(entity_id)
-        low, high = max(place.z[0], 0.0), min(place.z[1], self.rules.ceiling_m)
+        lowest_m, highest_m = self.ground_range_m(footprint)
+        low, high = max(place.z[0], lowest_m), min(place.z[1], highest_m + self.rules.ceiling_m)
         zones = [
             zone
             for zone in self.no_fly_zones
@@ -109,11 +160,12 @@ class World:
             footprint = self.polygon(entity.id)
             west, south, east, north = footprint.bounds
             distance = footprint.distance(origin)
+            height_m = entity.z[1] - (float(self.ground_m(*footprint.centroid.coords[0])) if self.ground else 0.0)
             scores[entity.id] = {
                 "nearest": -distance,
                 "farthest": distance,
-                "tallest": entity.z[1],
-                "shortest": -entity.z[1],
+                "tallest": height_m,
+                "shortest": -height_m,
                 "northmost": north,
                 "southmost": -south,
                 "eastmost": east,
