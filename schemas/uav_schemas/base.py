@@ -10,6 +10,16 @@ def added(default: Any = None, description: str | None = None, **constraints: An
     return Field(default, description=description, exclude_if=lambda value: value == default, **constraints)
 
 
+def uses_added_fields(value: object) -> bool:
+    """Whether a record, or any record inside it, sets a field made with `added`."""
+    if isinstance(value, tuple):
+        return any(map(uses_added_fields, value))
+    return isinstance(value, BaseModel) and any(
+        (field.exclude_if and not field.exclude_if(getattr(value, name))) or uses_added_fields(getattr(value, name))
+        for name, field in type(value).model_fields.items()
+    )
+
+
 class Record(BaseModel):
     """An immutable record that ignores unknown keys, as files from other programs and later releases have them."""
 

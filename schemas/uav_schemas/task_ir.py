@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, model_validator
 
-from uav_schemas.base import StrictRecord, added
+from uav_schemas.base import StrictRecord, added, uses_added_fields
 from uav_schemas.limits import MAX_VISITS
 from uav_schemas.units import Dimension, to_si
 from uav_schemas.world import Coordinate, Kind
@@ -87,6 +87,9 @@ class Action(StrEnum):
     FOLLOW = "follow"
     ORBIT = "orbit"
     SURVEY = "survey"
+
+
+_FIRST_ACTIONS = (Action.REACH, Action.HOLD, Action.LAND, Action.PATROL)
 
 
 class Goal(Clause):
@@ -215,3 +218,10 @@ class TaskIR(StrictRecord):
     fallbacks: tuple[Fallback, ...] = ()
     uncertainty: tuple[Uncertainty, ...] = ()
     noted: tuple[Note, ...] = added((), "Shown in the readback, and not enforced")
+
+    @model_validator(mode="after")
+    def _state_version(self) -> Self:
+        """So that a reader of version 1 refuses by the version what it cannot read."""
+        if uses_added_fields(self) or any(goal.action not in _FIRST_ACTIONS for goal in self.goals):
+            object.__setattr__(self, "schema_version", 2)
+        return self

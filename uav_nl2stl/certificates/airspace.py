@@ -11,8 +11,8 @@ import shapely
 
 from uav_nl2stl.certificates.areas import ALWAYS, NOWHERE, Area, HeightsAndTimes, Range, common, hull, narrow, values_of
 from uav_nl2stl.logic import formula as f
-from uav_nl2stl.verifier.flight import VERTICAL_TOLERANCE_M
 from uav_nl2stl.verifier.verify import START_TOLERANCE_M
+from uav_nl2stl.verifier.vertical import VERTICAL_TOLERANCE_M
 from uav_nl2stl.world import World
 from uav_schemas.world import InitialState
 

@@ -1,26 +1,25 @@
-"""TaskIR to STL and LTL.
-
-The order of visits is unfolded into nested eventualities. Starting a visit sooner never hurts a later visit, a
-deadline or an "until", so if each branch has witnesses, the earliest ones serve all branches at once: each goal has
-one witness interval, although the formula may name it several times.
-"""
+"""The normal form to STL and LTL."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from uav_nl2stl.logic import formula as f
-from uav_nl2stl.mission.selection import resolve
+from uav_nl2stl.mission import normal_form as n
+from uav_nl2stl.mission.atoms import LANDING, inside, not_yet_left, state_of
+from uav_nl2stl.mission.lowering import lower
+from uav_nl2stl.mission.places import presence_area
 from uav_nl2stl.mission.type_check import MissionError, Problem
-from uav_nl2stl.mission.visits import Visit, required_places, spell_out
+from uav_nl2stl.mission.unfolding import Guard, unfold
+from uav_nl2stl.mission.witnesses import ways_of
 from uav_nl2stl.world import World
 from uav_schemas.limits import MAX_FORMULA_DEPTH
-from uav_schemas.task_ir import Avoid, StayWithin, TaskIR
-from uav_schemas.world import InitialState
+from uav_schemas.task_ir import TaskIR
+from uav_schemas.world import InitialState, WorldMap
 
-MAX_UNFOLDED_VISITS = 2_000
-VERTICAL_LEGS = (f.Proposition("takeoff"), f.Proposition("touchdown"))
+ClauseSource = n.Invariant | n.Response | n.EntryLimit | None
+"""The primitive that a clause stands for; None for the visits, with their gaps and the scopes between them."""
 
 
 @dataclass(frozen=True)
@@ -29,98 +28,95 @@ class Mission:
 
     stl: f.Formula
     ltl: f.Formula
+    form: n.NormalForm = field(default=n.NormalForm(), compare=False, repr=False)
 
     @property
     def clauses(self) -> tuple[f.Formula, ...]:
         return f.conjuncts(self.stl)
 
 
-def compile_mission(task_ir: TaskIR, world: World, start: InitialState) -> Mission:
+def compile_mission(task_ir: TaskIR, world: World | WorldMap, start: InitialState) -> Mission:
     """Both formulas, or a MissionError for a TaskIR that is ill typed or has an open question."""
-    for doubt in task_ir.uncertainty:
-        raise MissionError(Problem("uncertainty", f"{doubt.text!r} needs clarification ({doubt.reason})"))
-    task_ir = resolve(task_ir, world, start)
-    visits = spell_out(task_ir, world)
-    stl, ltl = (f.all_of(_clauses(task_ir, visits, world, timed)) for timed in (True, False))
+    world = World.of(world) if isinstance(world, WorldMap) else world
+    return compile_form(lower(task_ir, world, start), world)
+
+
+def compile_form(form: n.NormalForm, world: World) -> Mission:
+    stl, ltl = (f.all_of(clause for clause, _ in clauses_of(form, world, timed=timed)) for timed in (True, False))
     if f.depth(stl) > MAX_FORMULA_DEPTH:
         raise MissionError(Problem("goals", f"the formula nests deeper than the limit of {MAX_FORMULA_DEPTH}"))
-    return Mission(stl, ltl)
+    return Mission(stl, ltl, form)
 
 
 def presence(place: str, world: World) -> f.Formula:
-    """Being at a place: inside it or, for a solid, within the map's approach distance."""
-    if world.entity(place).solid:
-        return f.Compare("dist", "<=", world.rules.approach_m, place)
-    return f.Region("in", place)
+    """Being at an entity: inside it or, for a solid, within the map's approach distance."""
+    return inside(presence_area(place, world))
 
 
-def _clauses(task_ir: TaskIR, visits: list[Visit], world: World, timed: bool) -> Iterator[f.Formula]:
-    yield _unfold(visits, f.TRUE, world, timed)
-    for avoid in task_ir.avoid:
-        if avoid.until is None:
-            yield f.Always(_keeping_out(avoid, timed))
-        else:
-            own = {visit for visit in visits if visit.goal == avoid.until}
-            needed = own.union(*(visit.ancestors for visit in own))
-            yield _unfold([visit for visit in visits if visit in needed], _keeping_out(avoid, timed), world, timed)
-    for bound in task_ir.metric_bounds:
-        if isinstance(bound, StayWithin):
-            yield f.Always(presence(bound.target, world))
-        elif timed:
-            if bound.min is not None:
-                floor = f.Compare(bound.signal, ">=", bound.min)
-                yield f.Always(f.Or((floor, *VERTICAL_LEGS)) if bound.signal == "altitude" else floor)
-            if bound.max is not None:
-                yield f.Always(f.Compare(bound.signal, "<=", bound.max))
-    goals = {goal.name: goal for goal in task_ir.goals}
-    for window in task_ir.time_windows if timed else ():
-        if window.goal is None and window.latest_s is not None:
-            yield f.Always(f.Compare("time", "<=", window.latest_s))
-        elif window.goal is not None and window.earliest_s:
-            for place in required_places(goals[window.goal], task_ir, world):
-                yield f.Always(f.Or((f.Compare("time", ">=", window.earliest_s), f.Not(presence(place, world)))))
+def clauses_of(form: n.NormalForm, world: World, *, timed: bool = True) -> Iterator[tuple[f.Formula, ClauseSource]]:
+    """Each part of the formula, with the primitive that it stands for."""
+    lands = bool(form.landing_areas)
+    states = {each: state_of(each, lands=lands, timed=timed) for each in form.invariants}
+    states = {each: state for each, state in states.items() if state != f.TRUE}
+    # With no tie, starting a visit sooner never hurts, so an "until" can stand apart and still share its witnesses.
+    tied = bool(form.gaps) or any(each.period.since and each.period.until for each in states)
+    woven = [each for each in states if tied and each.period.until]
+    yield unfold(form, world, [Guard(states[each], each.period) for each in woven], timed=timed), None
+    for invariant, state in states.items():
+        if invariant not in woven:
+            yield _invariant(state, invariant.period, form, world, timed), invariant
+    for response in form.responses:
+        answer = unfold(n.NormalForm((response.visit,)), world, timed=timed)
+        yield f.Always(f.Implies(inside(response.trigger), answer)), response
+    for limit in form.entry_limits:
+        yield _at_most(limit), limit
+    if lands:
+        yield f.Always(f.Implies(LANDING, f.any_of(map(inside, form.landing_areas)))), None
 
 
-def _keeping_out(avoid: Avoid, timed: bool) -> f.Formula:
-    if timed and avoid.margin_m > 10 * f.TOLERANCE:
-        return f.Compare("dist_over", ">=", avoid.margin_m, avoid.target)
-    return f.Not(f.Region("over", avoid.target))
+def _invariant(state: f.Formula, period: n.Period, form: n.NormalForm, world: World, timed: bool) -> f.Formula:
+    if period.until:
+        needed = frozenset(period.until).union(*(form.ancestors[index] for index in period.until))
+        return unfold(form, world, [Guard(state, period)], timed=timed, only=needed)
+    if period.since:
+        return _since(period.since, f.Always(state), form, world, timed)
+    if period.trigger:
+        return f.Always(f.Implies(inside(period.trigger), f.Until(not_yet_left(period.trigger), f.Always(state))))
+    if period.before_s is not None:
+        return f.Always(f.Or((f.Compare("time", ">=", period.before_s), state))) if timed else f.TRUE
+    return f.Always(state)
 
 
-def _unfold(visits: list[Visit], guard: f.Formula, world: World, timed: bool) -> f.Formula:
-    """All of `visits` are done in their order, with `guard` holding until then. Only the unguarded has deadlines."""
-    successors = {visit: [later for later in visits if visit in later.after] for visit in visits}
+def _since(visits: tuple[int, ...], lasting: f.Formula, form: n.NormalForm, world: World, timed: bool) -> f.Formula:
+    """`lasting` holds from when the flight leaves the last of the visits, each made as early as the order allows.
 
-    def sometime(operand: f.Formula, interval: f.Interval) -> f.Formula:
-        return f.Eventually(operand, interval) if guard == f.TRUE else f.Until(guard, operand, interval)
-
-    def witness(visit: Visit, dwell_s: float) -> f.Formula:
-        places = [presence(place, world) for place in visit.places]
-        if visit.leaving:
-            return f.Not(places[0])
-        if visit.landing:
-            return f.any_of(f.Always(f.all_of([place, guard])) for place in places)
-        return f.any_of(f.Always(place, f.Interval(0.0, dwell_s)) if dwell_s else place for place in places)
-
-    def step(visit: Visit, wait_s: float) -> f.Formula:
-        dwell_s = visit.dwell_s if timed else 0.0
-        rest = [step(later, dwell_s) for later in successors[visit]]
-        if dwell_s and not rest:
-            # A window is cut at the end of the trace, so the flight must be shown to outlast the dwell.
-            rest = [sometime(f.TRUE, f.Interval(dwell_s, math.inf))]
-        interval, deadline = f.Interval(wait_s, math.inf), []
-        if timed and guard == f.TRUE and visit.latest_s is not None:
-            if visit.after:
-                deadline = [f.Compare("time", "<=", visit.latest_s)]
-            else:
-                interval = f.Interval(0.0, visit.latest_s)
-        return sometime(f.all_of([witness(visit, dwell_s), *deadline, *rest]), interval)
+    Once true, `lasting` stays true. So it holds at the latest of several moments just if it holds at one of them.
+    """
+    involved = frozenset(visits).union(*(form.ancestors[index] for index in visits))
+    if not timed and any(form.visits[index].dwell_s for index in involved):
+        return f.TRUE  # without its length, a stay would count too soon
 
     @cache
-    def size(visit: Visit) -> int:
-        return 1 + sum(map(size, successors[visit]))
+    def at_end_of(index: int, owed: f.Formula | None) -> f.Formula:
+        visit, cases = form.visits[index], []
+        for way in ways_of(visit, world):
+            then = owed or f.Until(way.there, lasting)
+            if way.done is not None:
+                cases.append(f.Implies(way.begun, f.Not(f.Until(way.during, f.And((way.done, f.Not(then)))))))
+            elif visit.dwell_s and timed:
+                later = f.Always(owed, f.Interval(visit.dwell_s, math.inf)) if owed else then
+                cases.append(f.Implies(f.Always(way.during, f.Interval(0.0, visit.dwell_s)), later))
+            else:
+                cases.append(f.Implies(way.begun, then))
+        whenever = f.Always(f.all_of(cases))
+        return f.any_of(at_end_of(earlier, whenever) for earlier in visit.after) if visit.after else whenever
 
-    roots = [visit for visit in visits if not visit.after]
-    if sum(map(size, roots)) > MAX_UNFOLDED_VISITS:
-        raise MissionError(Problem("goals", f"the order unfolds past the limit of {MAX_UNFOLDED_VISITS:,} visits"))
-    return f.all_of(step(root, 0.0) for root in roots)
+    return f.any_of(at_end_of(index, None) for index in visits)
+
+
+def _at_most(limit: n.EntryLimit) -> f.Formula:
+    within, there = inside(limit.area), not_yet_left(limit.area)
+    formula: f.Formula = f.Always(f.Not(within))
+    for _ in range(limit.most):
+        formula = f.Always(f.Implies(within, f.Or((f.Always(there), f.Until(there, formula)))))
+    return formula

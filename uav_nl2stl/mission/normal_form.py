@@ -12,12 +12,13 @@ from graphlib import TopologicalSorter
 from typing import Literal
 
 from uav_nl2stl.logic.formula import Point
+from uav_nl2stl.world.corridors import END_REACH_M
 from uav_schemas.task_ir import Span
 
 HOME_REACH_M = 3.0
 POSITION_REACH_M = 5.0
 CRUISE_TOLERANCE_M = 2.0
-CORRIDOR_END_REACH_M = 30.0
+CORRIDOR_END_REACH_M = END_REACH_M
 ORBIT_TOLERANCE = 0.2
 DEFAULT_SPACING_M = 30.0
 
@@ -107,6 +108,8 @@ class Visit:
     """The visits that are done before it begins, less those that others imply."""
     citation: Citation = field(default=Citation(), compare=False)
     deadline_citation: Citation = field(default=Citation(), compare=False)
+    earliest_s: float = 0.0
+    """It begins no sooner. Only for home: elsewhere "not before" keeps the flight out, and is an invariant."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -207,7 +210,7 @@ class EntryLimit:
 
 @dataclass(frozen=True)
 class NormalForm:
-    """The primitives stand in spoken order. To compare two missions whatever their order, use `mission.meaning`."""
+    """The primitives stand in spoken order."""
 
     visits: tuple[Visit, ...] = ()
     gaps: tuple[Gap, ...] = ()

@@ -55,7 +55,7 @@ def unit_of(atom: Predicate) -> Unit | None:
 
 
 @dataclass(frozen=True)
-class Clause:
+class MeasuredClause:
     formula: f.Formula
     text: str
     unit: Unit | None
@@ -64,7 +64,7 @@ class Clause:
 
     @staticmethod
     @lru_cache(maxsize=4096)
-    def of(formula: f.Formula) -> "Clause":
+    def of(formula: f.Formula) -> "MeasuredClause":
         # The margin of "where this holds, keep that" is in the unit of what is kept.
         kept = formula.operand if isinstance(formula, f.Always) else formula
         kept = kept.right if isinstance(kept, f.Implies) and not f.is_temporal(kept) else formula
@@ -75,7 +75,9 @@ class Clause:
             with_deadlines = f.Eventually(f.And((formula.operand, deadline)), f.Interval(formula.interval.low_s))
         elif isinstance(formula, f.Eventually | f.Until) and "s" in units:
             with_deadlines = formula
-        return Clause(formula, to_text(formula), next((unit for unit in _UNITS if unit in units), None), with_deadlines)
+        return MeasuredClause(
+            formula, to_text(formula), next((unit for unit in _UNITS if unit in units), None), with_deadlines
+        )
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from uav_nl2stl.logic.monitor import robustness_signal
 from uav_nl2stl.logic.printer import signal_text, to_text
 from uav_nl2stl.logic.trace import Predicate, sample_window
 from uav_nl2stl.verifier import periods
-from uav_nl2stl.verifier.clauses import Clause, InUnit, unit_of
+from uav_nl2stl.verifier.clauses import InUnit, MeasuredClause, unit_of
 from uav_nl2stl.verifier.exact import ExactMonitor
 from uav_nl2stl.verifier.flight import Flight
 from uav_nl2stl.verifier.trace import FlightTrace
@@ -29,7 +29,7 @@ class Counterexample:
     """For an invariant: the least margin seen, between the samples too."""
 
 
-def find_counterexample(clause: Clause, trace: FlightTrace, exact: ExactMonitor) -> Counterexample:
+def find_counterexample(clause: MeasuredClause, trace: FlightTrace, exact: ExactMonitor) -> Counterexample:
     formula = clause.formula
     if isinstance(formula, f.Always) and not f.is_temporal(formula.operand):
         return _breach(clause, formula, trace, exact)
@@ -54,7 +54,7 @@ def _point(formula: f.Formula, trace: FlightTrace, row: int) -> TracePoint:
     return TracePoint(t=t, x=x, y=y, z=z, values=values)
 
 
-def _breach(clause: Clause, invariant: f.Always, trace: FlightTrace, exact: ExactMonitor) -> Counterexample:
+def _breach(clause: MeasuredClause, invariant: f.Always, trace: FlightTrace, exact: ExactMonitor) -> Counterexample:
     flight, window = trace.flight, invariant.interval
     times = trace.times[(window.low_s <= trace.times) & (trace.times <= window.high_s)]
     if flight.duration_s > 0:

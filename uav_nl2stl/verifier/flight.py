@@ -85,7 +85,10 @@ class Flight:
             case f.Proposition("landed"):
                 yield from ((float(times[each.contact]), float(times[each.lift_off])) for each in self.landings)
             case f.Proposition("first_climb"):
-                yield 0.0, first_change_of_height_s(points, self.altitudes_m(points), either_way=True)
+                climbed_s = first_change_of_height_s(points, self.altitudes_m(points), either_way=True)
+                # One descent from a hover cannot be the last descent and the way to the cruise height as well.
+                if all(climbed_s < since for since, _ in self.periods_of(f.Proposition("last_descent"))):
+                    yield 0.0, climbed_s
             case f.Proposition("last_descent"):
                 back = points[::-1]
                 yield end_s - first_change_of_height_s(back, self.altitudes_m(back), either_way=False), end_s

@@ -8,7 +8,7 @@ from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.monitor import robustness
 from uav_nl2stl.logic.trace import Trace
 from uav_nl2stl.mission.atoms import LANDED, LANDING
-from uav_nl2stl.verifier.clauses import Clause, InUnit, check_formula, split
+from uav_nl2stl.verifier.clauses import InUnit, MeasuredClause, check_formula, split
 from uav_nl2stl.verifier.counterexample import Counterexample, find_counterexample, finite_or_none
 from uav_nl2stl.verifier.exact import ExactMonitor
 from uav_nl2stl.verifier.flight import Flight
@@ -36,7 +36,7 @@ def verify(
     With `start`, the flight must begin there and keep to its endurance. A malformed trajectory fails; a formula that
     does not fit the map, or a trajectory past a stated limit, raises an InputError.
 
-    The standing rules let a flight land off a pad, or on its way, if a formula speaks of landing or with `land_anywhere`.
+    A flight may land off a pad, or on its way, only with `land_anywhere` or if a formula speaks of landing.
     """
     world = World.of(world) if isinstance(world, WorldMap) else world
     stl, ltl = _checked(stl, world, timed=True), _checked(ltl, world, timed=False)
@@ -109,7 +109,7 @@ class _Judge:
         self._counterexamples: dict[str, Counterexample] = {}
 
     def clause(self, formula: f.Formula, rule: Rule | None = None) -> ClauseMargin:
-        clause = Clause.of(formula)
+        clause = MeasuredClause.of(formula)
         margin = self._monitor(formula, InUnit(self._trace, clause.unit))
         passed = margin > 0 and self._exact.holds(formula)
         if not passed:

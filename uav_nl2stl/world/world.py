@@ -1,6 +1,7 @@
 """A map made ready for geometry. Work that depends on the map alone is done once, here."""
 
 import math
+from collections import Counter
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -55,6 +56,15 @@ class World:
             close = get_close_matches(entity_id[:200], self.index, n=1)
             raise InputError(f"no entity {entity_id!r} on the map" + (f"; did you mean {close[0]}?" if close else ""))
         return self.map.entities[self.index[entity_id]]
+
+    def name_of(self, entity_id: str) -> str:
+        """What to call an entity; with its id, if the name alone would not tell which it is."""
+        name = next(iter(self.entity(entity_id).names), entity_id)
+        return f"{name} ({entity_id})" if self._name_counts[name] > 1 else name
+
+    @cached_property
+    def _name_counts(self) -> Counter[str]:
+        return Counter(name for entity in self.map.entities for name in set(entity.names))
 
     def polygon(self, entity_id: str) -> shapely.Polygon:
         """The footprint, before any movement along the track."""
@@ -127,15 +137,19 @@ class World:
 
     def is_blocked(self, entity_id: str) -> bool:
         """Whether no-fly zones cover all of the place, from t = 0 with no end."""
-        place, footprint = self.entity(entity_id), self.polygon(entity_id)
+        place = self.entity(entity_id)
+        return not place.track and self.is_closed(self.polygon(entity_id), *place.z)
+
+    def is_closed(self, footprint: shapely.Polygon, low: float = 0.0, high: float = math.inf) -> bool:
+        """Whether no-fly zones cover all the air of a prism, from t = 0 with no end."""
         lowest_m, highest_m = self.ground_range_m(footprint)
-        low, high = max(place.z[0], lowest_m), min(place.z[1], highest_m + self.rules.ceiling_m)
+        low, high = max(low, lowest_m), min(high, highest_m + self.rules.ceiling_m)
         zones = [
             zone
             for zone in self.no_fly_zones
             if zone.permanent and not zone.track and self.polygon(zone.id).intersects(footprint)
         ]
-        if place.track or not zones or low >= high:
+        if not zones or low >= high:
             return False
         levels = sorted({low, high, *(z for zone in zones for z in zone.z if low < z < high)})
         return all(
