@@ -208,6 +208,7 @@ class _Tree:
             return False
         return (
             (scoped and dwell_s > 0)
+            or any(self._last(gap.since) == index for gap in self._long)
             or self._ways[index][0].done is not None
             or self._visits[index].latest_s is not None
             or any(gap.visit == index for gap in self._gaps)

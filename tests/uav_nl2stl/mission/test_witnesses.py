@@ -78,3 +78,73 @@ def test_the_stl_passes_just_the_flights_with_witnesses_and_these_pass_the_ltl(w
             assert verdicts[-1] == is_done(task_ir, word), (task_ir, word)
             assert not verdicts[-1] or verify(flight, world, ltl=mission.ltl).passed
     assert 0.15 < sum(verdicts) / len(verdicts) < 0.85
+
+
+def tied_mission(rng):
+    """Stays at A, B and C in any partial order, with deadlines, greatest gaps and scoped avoids of D."""
+    names = "pqr"[: rng.randint(2, 3)]
+    places = rng.sample(PLACES[:3], len(names))
+    pairs = list(combinations(names, 2))
+    first, second = rng.choice(pairs)
+    windows = [{"goal": name, "latest_s": rng.randint(6, 20)} for name in names if rng.random() < 0.3]
+    gapped = rng.random() < 0.5
+    scope = {"after": first, "until": second} if not gapped or rng.random() < 0.3 else {"until": rng.choice(names)}
+    return TaskIR(
+        goals=[
+            {"name": name, "action": "hold", "targets": [place], "dwell_s": rng.choice([0, 0, 1])}
+            for name, place in zip(names, places, strict=True)
+        ],
+        sequence=[{"before": a, "after": b} for a, b in pairs if rng.random() < 0.5],
+        time_windows=windows + [{"goal": second, "after": first, "latest_s": rng.randint(1, 4)}] * gapped,
+        avoid=[{"target": "D", "scope": scope}],
+    )
+
+
+def has_tied_witnesses(task_ir, word):
+    """None where the answer hangs on a long gap's first entry, which the formula is strict about."""
+    goals, (avoid,) = {goal.name: goal for goal in task_ir.goals}, task_ir.avoid
+    links = [(order.before, order.after) for order in task_ir.sequence]
+    links += [(w.after, w.goal) for w in task_ir.time_windows if w.after] + [(avoid.scope.after, avoid.scope.until)]
+    stays = [
+        [
+            (begin, end)
+            for begin in range(len(word))
+            for end in range(begin + int(goal.dwell_s), len(word))
+            if set(word[begin : end + 1]) == set(goal.targets)
+        ]
+        for goal in task_ir.goals
+    ]
+    verdict = False
+    for choice in product(*stays):
+        at = dict(zip(goals, choice, strict=True))
+        ends = {None: 0, **{name: end for name, (_, end) in at.items()}}
+        if (
+            all(ends[before] <= at[after][0] for before, after in links)
+            and all(at[w.goal][0] - ends[w.after] <= w.latest_s for w in task_ir.time_windows)
+            and "D" not in word[ends[avoid.scope.after] : at[avoid.scope.until][0]]
+        ):
+            gaps = [w for w in task_ir.time_windows if w.after]
+            if not any(goals[w.goal].targets[0] in word[ends[w.after] : at[w.goal][0]] for w in gaps):
+                return True
+            verdict = None
+    return verdict
+
+
+def test_gaps_and_scopes_share_the_one_witness_of_each_goal(world_of, box):
+    spots = {"A": (100, 55), "B": (110, 55), "C": (120, 55), "D": (110, 66)}
+    world = world_of(*(box(name, "zone", x - 2.3, y - 2.3, x + 2.3, y + 2.3) for name, (x, y) in spots.items()))
+    steps = {"A": "ABBD", "B": "ABCD", "C": "BBCD", "D": "ABC"}
+    rng, verdicts = random.Random(11), []
+    for _ in range(150):
+        task_ir = tied_mission(rng)
+        mission = compile_mission(task_ir, world, InitialState(x=100, y=55, z=50))
+        for _ in range(6):
+            word = ["A"]
+            for _ in range(rng.randint(4, 20)):
+                word.append(rng.choice(steps[word[-1]]))
+            if (expected := has_tied_witnesses(task_ir, word)) is not None:
+                flight = [[t, *spots[place], 50] for t, place in enumerate(word)]
+                verdicts.append(verify(flight, world, mission.stl).passed)
+                assert verdicts[-1] == expected, (task_ir, "".join(word))
+                assert not expected or verify(flight, world, ltl=mission.ltl).passed
+    assert 0.15 < sum(verdicts) / len(verdicts) < 0.85
