@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from uav_nl2stl.dataset import dataset_info, load_dataset, load_inputs, load_manifest, load_maps
     from uav_nl2stl.logic import parse, to_text
     from uav_nl2stl.mission import compile_mission
+    from uav_nl2stl.planning import fly_mission
     from uav_nl2stl.verifier import verify
     from uav_nl2stl.world import World, load_world
 
@@ -17,6 +18,7 @@ __all__ = [
     "World",
     "compile_mission",
     "dataset_info",
+    "fly_mission",
     "load_dataset",
     "load_inputs",
     "load_manifest",
@@ -31,6 +33,7 @@ _NAMES_BY_MODULE = {
     "dataset": ("dataset_info", "load_dataset", "load_inputs", "load_manifest", "load_maps"),
     "logic": ("parse", "to_text"),
     "mission": ("compile_mission",),
+    "planning": ("fly_mission",),
     "verifier": ("verify",),
     "world": ("World", "load_world"),
 }

@@ -22,7 +22,8 @@ class Vehicle(StrictRecord):
     schema_version: Literal[1] = 1
     name: str = "unnamed"
     source: str | None = Field(None, description="Where the numbers come from")
-    speed_mps: _Rate = Field(10.0, description="The speed of its legs, in three dimensions")
+    speed_mps: _Rate = Field(10.0, description="The speed that it cruises at, in three dimensions")
+    max_speed_mps: _Rate | None = Field(None, description="For a deadline or a stated speed; absent: speed_mps")
     climb_mps: _Rate = 2.5
     descent_mps: _Rate = 1.5
     accel_mps2: _Rate = 2.5
@@ -37,9 +38,14 @@ class Vehicle(StrictRecord):
         5.0, ge=0, le=100, description="Kept from solids and closed places on top of what the rules ask, where it fits"
     )
 
+    @property
+    def top_speed_mps(self) -> float:
+        return max(self.max_speed_mps or 0.0, self.speed_mps)
+
     def quickest(self) -> Self:
         """The same aircraft with no cruise height, margin or depth in a goal: it flies the quickest legal flight."""
-        return self.model_copy(update={"cruise_height_m": None, "margin_m": 0.0, "acceptance_radius_m": 0.0})
+        bare = {"cruise_height_m": None, "margin_m": 0.0, "acceptance_radius_m": 0.0}
+        return self.model_copy(update=bare | {"speed_mps": self.top_speed_mps})
 
 
 def preset_names() -> list[str]:

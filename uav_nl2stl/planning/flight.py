@@ -10,6 +10,7 @@ from uav_nl2stl.logic.fragment import UnsupportedFormula, decompose
 from uav_nl2stl.planning.baselines.rrt_star import RrtStar
 from uav_nl2stl.planning.clock import OutOfBudget, SearchBudget
 from uav_nl2stl.planning.outcome import Attempt, FlightOptions, FlightOutcome, FlightSource, FlightStatus, Planner
+from uav_nl2stl.planning.position_clauses import check_expressible
 from uav_nl2stl.planning.search.planner import plan, without_next
 from uav_nl2stl.planning.search.result import PlanResult, PlanStatus
 from uav_nl2stl.planning.smoothing.smoother import MARGIN_M, RESERVE, smooth, tighten
@@ -35,7 +36,7 @@ def fly(
     *,
     ltl: f.Formula | None = None,
 ) -> FlightOutcome:
-    """Certify, plan, smooth and verify. Unless `options.verify` is off, a FLOWN flight has passed the verifier.
+    """Certify, plan, smooth and verify. A FLOWN flight has passed the verifier.
 
     `formula` is STL or LTL. `ltl` is checked as well, but not planned for: the compiler's LTL follows from its STL.
     """
@@ -45,6 +46,7 @@ def fly(
     formula = without_next(parse(formula) if isinstance(formula, str) else formula)
     try:
         check_formula(formula, world)
+        check_expressible(formula, world)
         decompose(formula)
     except (InputError, UnsupportedFormula) as error:
         return FlightOutcome(FlightStatus.UNSUPPORTED, reason=str(error))
@@ -167,7 +169,7 @@ class _FormulaFlight:
     def _flown(self) -> FlightOutcome:
         last = self._attempts[-1]
         return FlightOutcome(
-            FlightStatus.FLOWN,
+            FlightStatus.FLOWN if last.passed else FlightStatus.UNVERIFIED,
             last.trajectory,
             is_flyable(last.trajectory, self._world.rules),
             last.diagnostic,

@@ -20,7 +20,7 @@ class FlightOptions:
     repair: bool = True
     """Raise the margin and try again when a smoothed flight fails. Without it, the planner's flight is returned."""
     verify: bool = True
-    """False is for ablations only: the first smoothed flight is returned unchecked, and may be unsafe."""
+    """False is for ablations only: the first smoothed flight is returned as UNVERIFIED."""
     timeout_s: float = 30.0
     seed: int = 0
 
@@ -32,7 +32,10 @@ class FlightStatus(StrEnum):
     IMPOSSIBLE_ON_LATTICE = "IMPOSSIBLE_ON_LATTICE"
     """A complete lattice search and the tries in continuous space found nothing. That is no proof."""
     TIMEOUT = "TIMEOUT"
+    """The planner ran out of time, memory or things to try. That is no proof."""
     UNSUPPORTED = "UNSUPPORTED"
+    UNVERIFIED = "UNVERIFIED"
+    """There is a trajectory, but `verify` was off: it may be unsafe."""
 
 
 class FlightSource(StrEnum):
@@ -40,6 +43,32 @@ class FlightSource(StrEnum):
     ANY_ANGLE = "any_angle"
     RRT_STAR = "rrt_star"
     SMOOTHED = "smoothed"
+    LEGS = "legs"
+
+
+class LegKind(StrEnum):
+    TAKEOFF = "takeoff"
+    TRANSIT = "transit"
+    SURVEY = "survey"
+    ORBIT = "orbit"
+    CORRIDOR = "corridor"
+    LANDING = "landing"
+
+
+@dataclass(frozen=True, slots=True)
+class Waypoint:
+    """A corner of a flight. `leg` and `speed_mps` are those of the straight leg that ends here."""
+
+    x: float
+    y: float
+    z: float
+    t_s: float
+    """When the flight arrives, or passes nearest."""
+    speed_mps: float
+    leg: LegKind
+    stay_s: float = 0.0
+    visit: str | None = None
+    """The place whose visit is complete here."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -60,7 +89,7 @@ class Attempt:
 class FlightOutcome:
     status: FlightStatus
     trajectory: Floats | None = None
-    """Rows of t, x, y, z; present when FLOWN."""
+    """Rows of t, x, y, z; present when FLOWN or UNVERIFIED."""
     flyable: bool = False
     diagnostic: Diagnostic | None = None
     """The verifier's word on `trajectory`."""
@@ -71,3 +100,7 @@ class FlightOutcome:
     """Why there is no flight."""
     lattice_cost_s: float | None = None
     """The least flight time on the lattice, if the lattice has a flight."""
+    waypoints: tuple[Waypoint, ...] = ()
+    """The start and the corners that `trajectory` rounds; none for a flight from the lattice."""
+    notes: tuple[str, ...] = ()
+    """Sentences for the pilot: where the vehicle's margin, cruise height or depth in a goal had to be given up."""

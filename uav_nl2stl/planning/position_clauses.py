@@ -11,6 +11,7 @@ import numpy as np
 from uav_nl2stl.arrays import Integers
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.fragment import MAX_ALTERNATIVES, UnsupportedFormula
+from uav_nl2stl.logic.printer import to_text
 from uav_nl2stl.logic.trace import threshold
 from uav_nl2stl.world import World
 
@@ -46,6 +47,23 @@ Condition = tuple[PositionClause, ...]
 
 NEVER = PositionClause()
 AT_REST = PositionClause((PositionLimit("speed", False, SLACK),))
+_SIGNALS = (*AXES, *RATES, "altitude", "time", "clearance", "dist", "dist_over")
+_PROPOSITIONS = ("takeoff", "touchdown", "last")
+
+
+def check_expressible(formula: f.Formula, world: World) -> None:
+    """Raise UnsupportedFormula unless every atom can be put as clauses on position, which know no terrain."""
+    advice = "plan the mission's TaskIR with fly_mission"
+    if world.map.terrain:
+        raise UnsupportedFormula(f"a formula is planned for over flat ground only; {advice}")
+    for atom in f.atoms(formula):
+        entity = getattr(atom, "entity", None)
+        if (
+            (isinstance(atom, f.Compare) and atom.signal not in _SIGNALS)
+            or (isinstance(atom, f.Proposition) and atom.name not in _PROPOSITIONS)
+            or (entity and entity not in world.index)
+        ):
+            raise UnsupportedFormula(f"the lattice cannot test {to_text(atom)}; {advice}")
 
 
 def moves(limit: PositionLimit, world: World) -> bool:

@@ -26,6 +26,7 @@ def print_mission(planned: PlannedMission, world: World) -> None:
     print_diagnostic(verify(flight, world, prediction.stl, start=planned.start))
     manner = "flyable" if prediction.flyable else "NOT flyable as it stands: it breaks the acceleration or turn limit"
     print_lines([f"SAT: {length_m(flight):.0f} m in {flight[-1, 0]:.1f} s, {manner}."])
+    print_lines([f"Note: {prediction.message}"] if prediction.message else [])
 
 
 def _rounds(rounds: tuple[Round, ...]) -> Iterator[str]:

@@ -17,9 +17,21 @@ def register(app: typer.Typer) -> None:
 
 
 def plan(
-    instruction: Annotated[str, typer.Argument(metavar="INSTRUCTION", help="The mission, in plain English.")],
     map_file: Annotated[Path, typer.Option("--map", metavar="FILE", help="The map, with its standing rules.")],
     start: Annotated[str, typer.Option(metavar="X,Y,Z|ENTITY", help="A point in metres, or a place's id or name.")],
+    instruction: Annotated[
+        str | None, typer.Argument(metavar="[INSTRUCTION]", help="The mission, in plain English.")
+    ] = None,
+    task_ir_file: Annotated[
+        Path | None, typer.Option("--task-ir", metavar="FILE", help="The mission as a TaskIR: no model is used.")
+    ] = None,
+    vehicle: Annotated[
+        str | None,
+        typer.Option(metavar="PRESET|FILE", help="The aircraft: generic (the default), ardupilot, px4, or a file."),
+    ] = None,
+    quickest: Annotated[
+        bool, typer.Option("--quickest", help="The quickest legal flight, with no cruise height or margin.")
+    ] = False,
     endurance: Annotated[float | None, typer.Option(metavar="S", help="The flight must end by then.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the flight, as .png or .pdf.")] = None,
     export: Annotated[
@@ -29,23 +41,38 @@ def plan(
     base_url: Annotated[str | None, typer.Option(help="Its server, such as http://127.0.0.1:8000/v1.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the prediction as JSON.")] = False,
 ) -> None:
-    """From a sentence and a map to a verified flight, a reasoned "impossible", or a question."""
+    """From a sentence or a TaskIR, and a map, to a verified flight, a reasoned "impossible", or a question."""
     from uav_agents.vera import plan_mission
     from uav_eval.cli._mission_report import print_mission
     from uav_eval.cli._report import print_lines
-    from uav_eval.workflows.plan import vera_on
+    from uav_eval.workflows.plan import GivenMission, chosen_vehicle, vera_on
     from uav_nl2stl.flight_files import check_export_target, export_flight
     from uav_nl2stl.world import load_world
-    from uav_schemas import Decision
+    from uav_schemas import Decision, TaskIR
+    from uav_schemas.files import read_record
 
+    if (instruction is None) == (task_ir_file is None):
+        raise InputError("give the mission as an INSTRUCTION or with --task-ir, and only one of them")
+    if task_ir_file and (model or base_url):
+        raise InputError("--task-ir uses no model, so --model and --base-url do not go with it")
+    aircraft = chosen_vehicle(vehicle, quickest)
+    if aircraft and aircraft.endurance_s:
+        endurance = aircraft.endurance_s if endurance is None else min(endurance, aircraft.endurance_s)
     world, origin = load_world(map_file), _start(start)
     if export:
         check_export_target(export, world)
     if plot and plot.suffix.lower() not in (".png", ".pdf"):
         raise InputError(f"{plot}: the name of a picture must end in .png or .pdf")
-    agent = vera_on(model, base_url)
-    planned = plan_mission(agent, instruction, world, origin, endurance_s=endurance)
-    while not as_json and sys.stdin.isatty() and sys.stdout.isatty() and (mended := _ask(planned)):
+    agent = (
+        GivenMission(read_record(TaskIR, task_ir_file), aircraft)
+        if task_ir_file
+        else vera_on(model, base_url, aircraft)
+    )
+    planned = plan_mission(
+        agent, task_ir_file.name if task_ir_file else instruction or "", world, origin, endurance_s=endurance
+    )
+    asking = not (as_json or task_ir_file) and sys.stdin.isatty() and sys.stdout.isatty()
+    while asking and (mended := _ask(planned)):
         planned = plan_mission(agent, mended, world, origin, endurance_s=endurance)
     prediction, notes = planned.prediction, []
     if prediction.decision is Decision.ERROR:

@@ -11,7 +11,7 @@ from uav_nl2stl.logic import parse
 from uav_nl2stl.logic.fragment import Branch, UnsupportedFormula, decompose
 from uav_nl2stl.logic.monitor import robustness
 from uav_nl2stl.planning.clock import TICK_S, OutOfBudget, SearchBudget
-from uav_nl2stl.planning.position_clauses import PositionClause, moves
+from uav_nl2stl.planning.position_clauses import PositionClause, check_expressible, moves
 from uav_nl2stl.planning.search.airspace import build_airspace, durations_s, is_open
 from uav_nl2stl.planning.search.anchors import layers_for, point_in
 from uav_nl2stl.planning.search.automaton import GoalAutomaton, Progress
@@ -50,7 +50,8 @@ def plan(
     formula = without_next(parse(formula) if isinstance(formula, str) else formula)
     try:
         check_formula(formula, world)
-    except InputError as error:
+        check_expressible(formula, world)
+    except (InputError, UnsupportedFormula) as error:
         return PlanResult(PlanStatus.UNSUPPORTED, reason=str(error))
     results = []
     try:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from uav_nl2stl.arrays import Floats, kernel
 
 KNOT = np.dtype(
-    [(name, np.float64) for name in ("t", "x", "y", "z", "stay_s", "reach_m", "penalty_s")]
+    [(name, np.float64) for name in ("t", "x", "y", "z", "stay_s", "reach_m", "penalty_s", "cap_mps")]
     + [(name, np.int64) for name in ("leg_from", "leg_to", "place_from", "place_to", "pin")]
     + [(name, np.bool_) for name in ("fixed", "rest", "due")],
     align=True,
@@ -22,7 +22,7 @@ KNOT = np.dtype(
 Knots = NDArray[np.void]
 """A route. `t` is the rough flight's time. `leg_*` are the table rows for the segment that ends at the knot, `place_*`
 those for the knot itself, and `pin` numbers the knots that must stay (-1 for others). A rounded corner may begin
-`reach_m` before the knot."""
+`reach_m` before the knot. `cap_mps`, unless 0, is one more speed limit on the segment that ends there."""
 
 
 class Limits(NamedTuple):
@@ -40,7 +40,10 @@ def segment(knots: Knots, end: int, limits: Limits) -> tuple[float, float, float
     length = math.sqrt(dx * dx + dy * dy + dz * dz)
     if length == 0:
         return 0.0, 0.0, 0.0, 0.0, limits.speed_mps
-    return dx / length, dy / length, dz / length, length, min(limits.speed_mps, limits.climb_mps * length / abs(dz))
+    top_mps = min(limits.speed_mps, limits.climb_mps * length / abs(dz))
+    if after["cap_mps"] > 0:
+        top_mps = min(top_mps, after["cap_mps"])
+    return dx / length, dy / length, dz / length, length, top_mps
 
 
 @kernel

@@ -11,7 +11,7 @@ from uav_nl2stl.certificates.areas import values_of
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.fragment import decompose
 from uav_nl2stl.logic.trace import PERIOD_S
-from uav_nl2stl.planning.position_clauses import PositionClause, is_fixed
+from uav_nl2stl.planning.position_clauses import PositionClause, check_expressible, is_fixed
 from uav_nl2stl.planning.smoothing.dynamics import KNOT, Knots, Limits
 from uav_nl2stl.planning.smoothing.itinerary import Itinerary, read_itinerary
 from uav_nl2stl.planning.smoothing.margins import Table, depth_m, shortfall_m, spatial_clauses, tabulate
@@ -28,7 +28,7 @@ MARGIN_M = 1.0
 RESERVE = 0.03
 """The share of the limits on speed and climb that is left unused, because a controller overshoots."""
 _TAUT_MARGIN_M = 0.15
-_ROUNDING_M = 0.002  # how much rounding both ends to the millimetre can lengthen a step
+ROUNDING_M = 0.002  # how much rounding both ends to the millimetre can lengthen a step
 _PATIENCE_S = 60.0  # how long to wait for a moving obstacle
 
 
@@ -44,7 +44,7 @@ def smooth(
         raise InputError(f"margin_m must be a number from 0 up, not {margin_m}")
     if not 0 <= reserve < 1:
         raise InputError(f"reserve must be a share from 0 to below 1, not {reserve}")
-    accel_mps2 = world.rules.max_accel_mps2 - 2 * _ROUNDING_M / WINDOW_S**2
+    accel_mps2 = world.rules.max_accel_mps2 - 2 * ROUNDING_M / WINDOW_S**2
     return _improve(as_trajectory(trajectory), formula, world, margin_m, reserve, accel_mps2)
 
 
@@ -57,6 +57,7 @@ def _improve(
     rough: Floats, formula: f.Formula, world: World, margin_m: float, reserve: float, accel_mps2: float
 ) -> Floats | None:
     check_formula(formula, world)
+    check_expressible(formula, world)
     if len(rough) == 1:
         rough = np.vstack([rough, rough + np.array([PERIOD_S, 0, 0, 0])])
     found = filter(None, (read_itinerary(rough, branch, world) for branch in decompose(formula)))
@@ -67,7 +68,7 @@ def _improve(
     if not readings:
         return None
     itinerary, sharp = readings[0], accel_mps2 == math.inf
-    spare_mps = f.TOLERANCE if sharp else _ROUNDING_M / WINDOW_S
+    spare_mps = f.TOLERANCE if sharp else ROUNDING_M / WINDOW_S
     tops_mps = (values_of(rate, itinerary.invariant, world).high for rate in ("speed", "climb"))
     speed_mps, climb_mps = (top_mps * (1 - reserve) - spare_mps for top_mps in tops_mps)
     limits = Limits(speed_mps, climb_mps, accel_mps2)
