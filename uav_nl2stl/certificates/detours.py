@@ -10,39 +10,39 @@ import shapely
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 from uav_nl2stl.arrays import Booleans, Floats
-from uav_nl2stl.certificates.airspace import SLACK_M
-from uav_nl2stl.certificates.areas import Area, common
+from uav_nl2stl.certificates.areas import Shape, common
+from uav_nl2stl.certificates.reachable import SLACK_M
 
 _MOST_CORNERS = 1_200
 _GRAZE_M = 1e-5
 
 
 class Detours:
-    def __init__(self, free: Area) -> None:
+    def __init__(self, free: Shape) -> None:
         self._free = shapely.orient_polygons(free)
         self._passable = free.buffer(_GRAZE_M, join_style="mitre")
         shapely.prepare(self._passable)
-        self._shores: dict[int, tuple[Area, Area]] = {}
-        self._links: dict[int, Floats] = {}
-        self._spreads: dict[int, Floats] = {}
+        self._entrances: dict[int, tuple[Shape, Shape]] = {}
+        self._sightlines: dict[int, Floats] = {}
+        self._ways_m: dict[int, Floats] = {}
 
-    def between_m(self, one: Area, other: Area) -> float:
+    def between_m(self, one: Shape, other: Shape) -> float:
         """A lower bound on the length of any way between the areas; exact but for the verifier's tolerances."""
-        one, other = self._shore(one), self._shore(other)
+        one, other = self._entrance(one), self._entrance(other)
         if one.is_empty or other.is_empty:
             return 0.0
         line = shapely.shortest_line(one, other)
         if line.length == 0 or self._passable.covers(line) or len(self._corners) > _MOST_CORNERS:
             return float(line.length)
         direct = [self._to_area(shapely.get_coordinates(a), b).min() for a, b in ((one, other), (other, one))]
-        length_m = min(*direct, np.min(self._spread(one) + self._link(other), initial=np.inf))
+        length_m = min(*direct, np.min(self._ways_to_corners_m(one) + self._sightlines_m(other), initial=np.inf))
         return float(length_m if np.isfinite(length_m) else line.length)
 
-    def _shore(self, area: Area) -> Area:
+    def _entrance(self, area: Shape) -> Shape:
         """Where a cruising drone is over the area, or about to go straight down into it."""
-        if id(area) not in self._shores:
-            self._shores[id(area)] = area, common(area.buffer(SLACK_M, join_style="mitre"), self._free)
-        return self._shores[id(area)][1]
+        if id(area) not in self._entrances:
+            self._entrances[id(area)] = area, common(area.buffer(SLACK_M, join_style="mitre"), self._free)
+        return self._entrances[id(area)][1]
 
     @cached_property
     def _corners(self) -> Floats:
@@ -65,20 +65,20 @@ class Detours:
         back, ahead = (_cross(self._corners[:, None, side], directions) for side in (1, 2))
         return ~(((back > 1e-6) & (ahead < -1e-6)) | ((back < -1e-6) & (ahead > 1e-6)))
 
-    def _link(self, area: Area) -> Floats:
-        if id(area) not in self._links:
-            self._links[id(area)] = self._to_area(self._corners[:, 0], area, from_corners=True)
-        return self._links[id(area)]
+    def _sightlines_m(self, area: Shape) -> Floats:
+        if id(area) not in self._sightlines:
+            self._sightlines[id(area)] = self._to_area(self._corners[:, 0], area, from_corners=True)
+        return self._sightlines[id(area)]
 
-    def _spread(self, area: Area) -> Floats:
+    def _ways_to_corners_m(self, area: Shape) -> Floats:
         """The distance from the area to each corner."""
-        if id(area) not in self._spreads:
-            self._graph[-1, :-1] = self._link(area)
+        if id(area) not in self._ways_m:
+            self._graph[-1, :-1] = self._sightlines_m(area)
             graph = csgraph_from_dense(self._graph, null_value=np.inf)
-            self._spreads[id(area)] = dijkstra(graph, directed=False, indices=len(self._corners))[:-1]
-        return self._spreads[id(area)]
+            self._ways_m[id(area)] = dijkstra(graph, directed=False, indices=len(self._corners))[:-1]
+        return self._ways_m[id(area)]
 
-    def _to_area(self, points: Floats, area: Area, from_corners: bool = False) -> Floats:
+    def _to_area(self, points: Floats, area: Shape, from_corners: bool = False) -> Floats:
         """The length of the shortest straight way from each point to the area."""
         starts, ends, _ = _edges(area)
         edges = ends - starts
@@ -95,7 +95,7 @@ class Detours:
         return np.where(clear | (lengths < _GRAZE_M), lengths, np.inf)
 
 
-def _edges(area: Area) -> tuple[Floats, Floats, Floats]:
+def _edges(area: Shape) -> tuple[Floats, Floats, Floats]:
     """Every corner of the area, the next one and the one before."""
     rings = [shapely.get_coordinates(ring)[:-1] for ring in shapely.get_rings(shapely.get_parts(area))]
     here, after, before = (np.vstack([np.roll(ring, shift, axis=0) for ring in rings]) for shift in (0, -1, 1))

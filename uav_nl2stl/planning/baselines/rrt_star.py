@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 
 from uav_nl2stl.arrays import Floats, Integers, kernel
-from uav_nl2stl.certificates.airspace import ReachableSpace
-from uav_nl2stl.certificates.areas import Area, Range, values_of
+from uav_nl2stl.certificates.areas import Range, Shape, values_of
+from uav_nl2stl.certificates.reachable import ReachableSpace
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.fragment import Branch, GoalStep, Witness
 from uav_nl2stl.planning.clock import TICK_S, SearchBudget
@@ -36,7 +36,7 @@ class RrtStar:
         self._space = ReachableSpace(invariant, world, start)
         self._clauses = spatial_clauses(invariant, world)
         self._speed_mps, self._climb_mps = (values_of(rate, invariant, world).high for rate in ("speed", "climb"))
-        self._places: dict[f.Formula, tuple[Area, Range]] = {}
+        self._places: dict[f.Formula, tuple[Shape, Range]] = {}
         self._round = 0
 
     def explore(self) -> Floats | None:
@@ -131,13 +131,13 @@ class RrtStar:
                     found.append(PositionClause(clause.limits))
         return found
 
-    def _locate(self, state: f.Formula) -> tuple[Area, Range]:
+    def _locate(self, state: f.Formula) -> tuple[Shape, Range]:
         if state not in self._places:
             self._places[state] = self._space.locate(state)
         area, z = self._places[state]
         return area, z.meet(self._space.cruising_z)
 
-    def _sample(self, area: Area, z: Range, count: int) -> Floats:
+    def _sample(self, area: Shape, z: Range, count: int) -> Floats:
         """Points in the area, triangle by triangle, with small triangles favoured: they mark the narrow passages."""
         if area.is_empty or z.empty:
             return np.empty((0, 3))
