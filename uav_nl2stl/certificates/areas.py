@@ -207,7 +207,9 @@ def _clear_of(area: Shape, indices: Integers, signal: str, margin_m: float, exte
 
     def escapes_m(rows: Integers, lowest_m: Floats | float, highest_m: Floats | float) -> Floats:
         """How far above or below each prism the drone can get, over ground between these heights."""
-        low, high = (world.columns if signal == "dist_xy" else prisms).heights[rows].T
+        if signal == "dist_xy":
+            return np.zeros(len(rows))
+        low, high = prisms.heights[rows].T
         below_m = low - np.maximum(extent.z.low, extent.altitude.low + lowest_m)
         above_m = np.minimum(extent.z.high, extent.altitude.high + highest_m) - high
         return np.asarray(np.maximum(np.maximum(below_m, 0.0 if signal == "dist_over" else above_m), 0.0))

@@ -30,7 +30,9 @@ def refute_cruise(form: n.NormalForm, visits: list[RequiredVisit], space: Reacha
 
     # A flight that may land could do nothing but sink to a landing, if all its visits are near enough for that.
     reached = not lands or world.on_surface(*start.position) or max(away_m.values(), default=0) > _run_m(start_m)
-    if reached and space.locate(band)[0].is_empty:
+    # One that goes anywhere is also at that height outside its vertical legs, where floors bind.
+    travels = max(away_m.values(), default=0) > _SLACK_M
+    if reached and (space.keeping(band).cruising_z.empty if travels else space.locate(band)[0].is_empty):
         yield contradiction(f"the other limits leave no room for {cruise}")
     descent_m = _run_m(world.rules.ceiling_m if lands else high_m)
     for visit in visits:

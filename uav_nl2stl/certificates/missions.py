@@ -4,9 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import shapely
-
-from uav_nl2stl.certificates.areas import Extent, Range, narrow, values_of
+from uav_nl2stl.certificates.areas import Extent, narrow
 from uav_nl2stl.certificates.certificate import Certificate, CertificateKind, contradiction, seconds, too_short
 from uav_nl2stl.certificates.cruising import refute_cruise
 from uav_nl2stl.certificates.manoeuvres import least_path_m
@@ -18,7 +16,6 @@ from uav_nl2stl.certificates.primitives import (
     required_visit,
     requirements_of,
 )
-from uav_nl2stl.certificates.reachable import SLACK_M
 from uav_nl2stl.certificates.refuter import Refuter
 from uav_nl2stl.certificates.required import RequiredVisit, apart
 from uav_nl2stl.certificates.scopes import Stretch, refute_stretches

@@ -51,7 +51,9 @@ def leading_to(ends: tuple[int, ...], form: n.NormalForm) -> list[int]:
 def required_visit(visit: n.Visit, world: World) -> RequiredVisit:
     states = [way.during for way in ways_of(visit, world)]
     if isinstance(visit.manner, n.Land):
-        states = [f.all_of([state, *_on_a_surface(area, world)]) for state, area in zip(states, visit.areas, strict=True)]
+        states = [
+            f.all_of([state, *_on_a_surface(area, world)]) for state, area in zip(states, visit.areas, strict=True)
+        ]
     name = " or ".join(map(name_of, visit.areas))
     return RequiredVisit(
         f"the outside of {name}" if isinstance(visit.manner, n.Leave) else name,

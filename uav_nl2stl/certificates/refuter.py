@@ -132,7 +132,11 @@ class Refuter:
         placed = [
             visit
             for visit in self._visits
-            if visit.area.area < anywhere_m2 or visit.dwell_s or visit.path_m or visit.begins.high < math.inf or _is_place(visit.state)
+            if visit.area.area < anywhere_m2
+            or visit.dwell_s
+            or visit.path_m
+            or visit.begins.high < math.inf
+            or _is_place(visit.state)
         ]
         plain = [visit for visit in placed if visit.guard == f.TRUE]
         return [

@@ -58,7 +58,9 @@ class TimeBound:
         for visit in visits:
             shapes, first = _cut_up(visit.area, side), sum(map(len, corners))
             corners.append(np.insert(shapely.bounds(shapes), [2, 4], visit.z, axis=1))
-            self._boxes[visit] = _Boxes(slice(first, first + len(shapes)), shapes, np.full(len(shapes), visit.opens_s), [])
+            self._boxes[visit] = _Boxes(
+                slice(first, first + len(shapes)), shapes, np.full(len(shapes), visit.opens_s), []
+            )
         low, high = np.hsplit(np.vstack(corners), 2)
         gaps = np.maximum(np.maximum(low[:, None] - high, low - high[:, None]) - SLACK_M, 0.0)
         self._across_m, self._rise_m = np.hypot(gaps[..., 0], gaps[..., 1]), gaps[..., 2]
