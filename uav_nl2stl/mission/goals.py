@@ -54,7 +54,8 @@ def _required(goal: Goal, fallbacks: list[Fallback], places: Places, world: Worl
     def listed(names: list[str]) -> str:
         return " or ".join(world.name_of(name) if name in world.index else name for name in names)
 
-    options = [[member for name in each.targets for member in places.members(name)] for each in (goal, *fallbacks)]
+    said = [goal.targets, *(fallback.targets for fallback in fallbacks)]
+    options = [[member for name in targets for member in places.members(name)] for targets in said]
     turn = next((turn for turn, names in enumerate(options[:-1]) if not all(map(closed, names))), len(options) - 1)
     if turn:
         return options[turn], f"{listed(options[0])} is blocked"

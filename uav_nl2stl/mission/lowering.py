@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from graphlib import CycleError
+from typing import TypeVar
 
 from uav_nl2stl.mission import normal_form as n
 from uav_nl2stl.mission.goals import spell_goal
@@ -12,12 +13,18 @@ from uav_nl2stl.world import World
 from uav_schemas.task_ir import Action, Avoid, Bound, Scope, StayWithin, TaskIR, TimeWindow
 from uav_schemas.world import InitialState, WorldMap
 
+_Item = TypeVar("_Item")
+
 
 def lower(task_ir: TaskIR, world: World | WorldMap, start: InitialState) -> n.NormalForm:
     """The mission's normal form, or a MissionError for a TaskIR that is ill typed or has an open question."""
     for doubt in task_ir.uncertainty:
         raise MissionError(Problem("uncertainty", f"{doubt.text!r} needs clarification ({doubt.reason})"))
     return _Lowering(task_ir, World.of(world) if isinstance(world, WorldMap) else world, start).form()
+
+
+def _distinct(items: list[_Item]) -> tuple[_Item, ...]:
+    return tuple(dict.fromkeys(items))
 
 
 class _Lowering:
@@ -36,7 +43,9 @@ class _Lowering:
 
     def form(self) -> n.NormalForm:
         task_ir, places = self._task_ir, self._places
-        invariants, gaps, entry_limits = [], [], []
+        invariants: list[n.Invariant] = []
+        gaps: list[n.Gap] = []
+        entry_limits: list[n.EntryLimit] = []
         for number, avoid in enumerate(task_ir.avoid):
             citation = n.Citation(f"avoid.{number}", avoid.span)
             if avoid.entries:
@@ -60,9 +69,10 @@ class _Lowering:
                 gaps += self._gaps(window.after, window.goal, window, citation)
         visits = tuple(replace(visit, after=n.latest_of(visit.after, self._ancestors)) for visit in self._visits)
         ignored = (mention.text or mention.id for mention in task_ir.entities if mention.ignored)
-        noted = dict.fromkeys([*(note.text for note in task_ir.noted), *ignored])
-        parts = (gaps, invariants, self._responses, entry_limits)
-        return n.NormalForm(visits, *(tuple(dict.fromkeys(part)) for part in parts), tuple(noted))  # type: ignore[arg-type]
+        noted = _distinct([*(note.text for note in task_ir.noted), *ignored])
+        return n.NormalForm(
+            visits, _distinct(gaps), _distinct(invariants), _distinct(self._responses), _distinct(entry_limits), noted
+        )
 
     def _add_goals(self) -> None:
         places = self._places

@@ -23,6 +23,7 @@ MAX_UNFOLDED_VISITS = 2_000
 MAX_ORDER_CASES = 64
 
 Ancestors = tuple[frozenset[int], ...]
+Tie = tuple[tuple[int, ...], tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def unfold(
 ) -> f.Formula:
     """All the visits are made. With `only`, just those, and with no regard to deadlines and gaps."""
     gaps = form.gaps if timed and only is None else ()
-    ties = [(gap.since, (gap.visit,)) for gap in gaps if gap.most_s is not None]
+    ties: list[Tie] = [(gap.since, (gap.visit,)) for gap in gaps if gap.most_s is not None]
     ties += [(guard.period.since, guard.period.until) for guard in guards if guard.period.since]
     orders = list(islice(_orders(form.ancestors, ties), MAX_ORDER_CASES + 1))
     if len(orders) > MAX_ORDER_CASES:
@@ -50,7 +51,7 @@ def unfold(
     return f.any_of(tree.formula() for tree in trees)
 
 
-def _orders(ancestors: Ancestors, ties: list[tuple[tuple[int, ...], tuple[int, ...]]]) -> Iterator[Ancestors]:
+def _orders(ancestors: Ancestors, ties: list[Tie]) -> Iterator[Ancestors]:
     """Orders that together allow what this one does, in which each tie starts at one visit and has no side entry."""
 
     def with_links(*links: tuple[int, int]) -> Ancestors:
@@ -182,7 +183,7 @@ class _Tree:
     def _rest(self, index: int, there: f.Formula, dwell_s: float) -> list[f.Formula]:
         """What is owed from the start of a stay, or from the end of a passage."""
         guard, successors = self._guard_during(index), self._next[index]
-        owed = [
+        owed: list[f.Formula] = [
             f.Eventually(self._begun(g.visit), f.Interval(0.0, g.most_s or 0.0))
             for g in self._long
             if self._last(g.since) == index

@@ -15,9 +15,9 @@ from shapely import Point, Polygon
 from uav_agents.examples import Example
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.printer import number_text
-from uav_nl2stl.mission import resolve
+from uav_nl2stl.mission import lower, resolve
 from uav_nl2stl.mission.compiler import presence
-from uav_nl2stl.mission.visits import spell_out
+from uav_nl2stl.mission.normal_form import Leave
 from uav_nl2stl.planning import plan
 from uav_nl2stl.verifier import verify
 from uav_nl2stl.world import World
@@ -177,14 +177,17 @@ def commands_of(example: Example) -> Iterator[tuple[DroneCommand, Span | None]]:
         targets = next((goal.targets for goal in task_ir.goals if goal.name == window.goal), ())
         if (until_s := (window.earliest_s or 0) - _least_flight_s(example.input, targets)) > 0:
             yield DroneCommand(Verb.WAIT_UNTIL, value=math.ceil(until_s)), window.span
-    spans = {goal.name: goal.span for goal in task_ir.goals}
-    order = TopologicalSorter({visit: visit.after for visit in spell_out(task_ir, world)}).static_order()
-    visits = [visit for visit in order if not visit.leaving]
+    form = lower(task_ir, world, example.input.initial_state)
+    order = TopologicalSorter({index: visit.after for index, visit in enumerate(form.visits)}).static_order()
+    visits = [form.visits[index] for index in order if not isinstance(form.visits[index].manner, Leave)]
+    names = {f"goals.{number}": goal.name for number, goal in enumerate(task_ir.goals)}
     for done, visit in enumerate(visits, start=1):
-        place = next((place for place in visit.places if not world.is_blocked(place)), visit.places[0])
-        yield DroneCommand(Verb.GO_TO, place), spans[visit.goal]
+        places, said = [str(area.place) for area in visit.areas], visit.citation
+        place = next((place for place in places if not world.is_blocked(place)), places[0])
+        yield DroneCommand(Verb.GO_TO, place), said.span
         if visit.dwell_s:
-            yield DroneCommand(Verb.HOLD, value=visit.dwell_s), spans[visit.goal]
-        if all(later.goal != visit.goal for later in visits[done:]):
-            yield from ((DroneCommand(Verb.ALLOW, a.target), a.span) for a in task_ir.avoid if a.until == visit.goal)
+            yield DroneCommand(Verb.HOLD, value=visit.dwell_s), said.span
+        if all(later.citation.field != said.field for later in visits[done:]):
+            lifted = (avoid for avoid in task_ir.avoid if avoid.until == names[said.field])
+            yield from ((DroneCommand(Verb.ALLOW, avoid.target), avoid.span) for avoid in lifted)
     yield DroneCommand(Verb.FINISH), None

@@ -11,7 +11,6 @@ from uav_eval.evaluation import MONITORS
 from uav_eval.scoring import SuppliedFields, score_task
 from uav_nl2stl.dataset import load_dataset, load_maps
 from uav_nl2stl.mission import compile_mission
-from uav_nl2stl.mission.visits import required_places
 from uav_nl2stl.planning import plan
 from uav_nl2stl.world import World
 from uav_schemas import Kind, Label, Prediction
@@ -47,7 +46,8 @@ class Mission:
         return self.at(flight, np.union1d(np.arange(0, flight[-1, 0], STEP_S), flight[:, 0]))
 
     def places(self, goal):
-        return required_places(goal, self.task_ir, self.world)
+        options = [goal.targets, *(each.targets for each in self.task_ir.fallbacks if each.goal == goal.name)]
+        return next((places for places in options if not all(map(self.world.is_blocked, places))), options[-1])
 
     def relative(self, place, points):
         """x and y in the frame of a place that may move."""

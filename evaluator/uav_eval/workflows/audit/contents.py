@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from uav_eval.constraints import flatten
 from uav_eval.workflows.audit.corpus import AuditedTask, Problem, Split
-from uav_nl2stl.mission.visits import required_places
 from uav_schemas import Label, TaskType
 from uav_schemas.task_ir import Action, Bound, Doubt
 
@@ -23,7 +22,7 @@ def clauses_of(entry: AuditedTask) -> set[str]:
     task_ir, found = entry.task_ir, set[str]()
     for goal in task_ir.goals:
         backed = any(fallback.goal == goal.name for fallback in task_ir.fallbacks)
-        taken = required_places(goal, task_ir, entry.world) != goal.targets
+        taken = backed and all(map(entry.world.is_blocked, goal.targets))
         marks = {
             goal.action.value: True,
             "dwell": goal.dwell_s,
