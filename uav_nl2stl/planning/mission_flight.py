@@ -76,7 +76,7 @@ def _refuted(mission: Mission, world: World, start: InitialState, vehicle: Vehic
         return _impossible(certificate)
     if vehicle is None:
         return None
-    slower = _limited(world, vehicle, max(vehicle.climb_mps, vehicle.descent_mps))
+    slower = limited_to(world, vehicle, max(vehicle.climb_mps, vehicle.descent_mps))
     if slower is world or not (certificate := _certify(mission, slower, start)):
         return None
     rates = f"{slower.rules.max_speed_mps:g} m/s and climbs at {slower.rules.max_climb_mps:g} m/s"
@@ -90,13 +90,13 @@ def _impossible(certificate: Certificate) -> FlightOutcome:
 def _on_the_lattice(
     mission: Mission, world: World, start: InitialState, options: FlightOptions, vehicle: Vehicle
 ) -> FlightOutcome | None:
-    slower = _limited(world, vehicle, min(vehicle.climb_mps, vehicle.descent_mps))
+    slower = limited_to(world, vehicle, min(vehicle.climb_mps, vehicle.descent_mps))
     outcome = fly(mission.stl, slower, start, options, ltl=mission.ltl)
     note = "Only the lattice planner found a flight: it keeps no cruise height, margin or depth in a goal."
     return None if outcome.trajectory is None else replace(outcome, notes=(note,))
 
 
-def _limited(world: World, vehicle: Vehicle, climb_mps: float) -> World:
+def limited_to(world: World, vehicle: Vehicle, climb_mps: float) -> World:
     """The same map, with the vehicle's limits among its rules."""
     limits = {"max_speed_mps": vehicle.top_speed_mps, "max_climb_mps": climb_mps, "max_accel_mps2": vehicle.accel_mps2}
     rules = world.rules.model_copy(update={key: min(limit, getattr(world.rules, key)) for key, limit in limits.items()})

@@ -1,10 +1,15 @@
+import re
+from itertools import pairwise
+
 import pytest
 
+from uav_nl2stl.certificates import certify_mission
 from uav_nl2stl.mission import compile_mission
 from uav_nl2stl.planning import FlightStatus, explain_conflict, fly
 from uav_nl2stl.verifier import verify
 from uav_schemas.diagnostic import Rule
 from uav_schemas.task_ir import TaskIR
+from uav_schemas.vehicle import Vehicle
 from uav_schemas.world import InitialState
 
 START = InitialState(x=40, y=40, z=60)
@@ -100,3 +105,67 @@ def test_out_of_time_the_whole_mission_is_given_as_not_minimal(riverside):
     task_ir = TaskIR.model_validate({"goals": [goal("pad_B"), goal("pad_C")]})
     conflict = explain_conflict(task_ir, riverside, START, timeout_s=0)
     assert (len(conflict.parts), conflict.minimal) == (2, False)
+
+
+def in_order(*names):
+    return [{"before": one, "after": other} for one, other in pairwise(names)]
+
+
+THERE_AND_BACK = {"goals": [goal("pad_B"), goal("home")], "sequence": in_order("pad_B", "home")}
+TWO_STOPS = {"goals": [goal("charger_1"), goal("pad_B")], "sequence": in_order("charger_1", "pad_B")}
+
+
+@pytest.mark.parametrize(
+    ("fields", "clauses", "told"),
+    [
+        (
+            THERE_AND_BACK | {"metric_bounds": [{"signal": "altitude", "at": 150}, {"signal": "speed", "max": 9}]},
+            {"metric_bounds.0"},
+            'For "cruise at 150 m, give or take 2" the mission allows 120 m, not 150.',
+        ),
+        (
+            THERE_AND_BACK | {"metric_bounds": [{"signal": "within", "target": "home", "distance_m": 300}]},
+            {"goals.0", "metric_bounds.0"},
+            'For "stay within 300 m of home" the mission needs 40',
+        ),
+        (
+            TWO_STOPS | {"time_windows": [{"goal": "pad_B", "after": "charger_1", "latest_s": 10}]},
+            {"goals.0", "goals.1", "time_windows.0"},
+            "the mission needs 2",
+        ),
+        (
+            {"goals": [goal("pad_B"), goal("charger_1", times=2)], "avoid": [{"target": "charger_1", "entries": 1}]},
+            {"goals.1", "avoid.0"},
+            "reach charging point 1 again; leave charging point 1; enter charging point 1 only once",
+        ),
+        (
+            {"goals": [goal("pad_B"), goal("charger_1"), goal("pad_C", if_entering="charger_1")]},
+            {"goals.1", "goals.2"},
+            "the no-fly zone no_fly_zone_1 (no flight keeps out of charger_1, and then all of pad_C lies in forbidden",
+        ),
+    ],
+)
+def test_the_wider_language_is_explained_without_its_bystanders(riverside, fields, clauses, told):
+    conflict = explain(riverside, **fields)
+    assert named(conflict) == clauses
+    assert told in conflict.describe()
+    assert certify_mission(conflict.form, riverside, START)
+
+
+def test_a_reserve_is_eased_in_per_cent(riverside):
+    start = START.model_copy(update={"endurance_s": 100.0})
+    conflict = explain(riverside, start, **THERE_AND_BACK, time_windows=[{"reserve_share": 0.6}])
+    assert conflict.relaxation.path == "time_windows.0.reserve_share"
+    assert re.fullmatch(r"allows \d\d%, not 60", str(conflict.relaxation))
+
+
+def test_of_a_patrol_only_the_closed_place_is_named(riverside):
+    conflict = explain(riverside, goals=[{"name": "round", "action": "patrol", "targets": ["pad_A", "pad_C", "pad_B"]}])
+    assert [visit.areas[0].place for visit in conflict.form.visits] == ["pad_C"]
+
+
+def test_a_slow_vehicle_is_named(riverside):
+    task_ir = TaskIR(goals=[goal("pad_B")], time_windows=[{"goal": "pad_B", "latest_s": 40}])
+    assert explain_conflict(task_ir, riverside, START) is None
+    slow = Vehicle(speed_mps=5)
+    assert "the vehicle's speed limit" in explain_conflict(task_ir, riverside, START, vehicle=slow).describe()
