@@ -120,6 +120,7 @@ class WorldMap(StrictRecord):
     rules: Rules
     entities: tuple[Entity, ...] = Field(max_length=MAX_ENTITIES)
     terrain: Terrain | None = added(description="Absent: flat ground at z = 0")
+    assumptions: tuple[str, ...] = added((), description="What its import guessed or left out, for whoever flies on it")
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:

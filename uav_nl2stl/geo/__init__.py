@@ -1,5 +1,6 @@
-"""Real places in, flight plans out. Needs the [geo] extra."""
+"""Real places in. Needs the [geo] extra."""
 
 from uav_nl2stl.geo.importer import ImportedMap, import_map
+from uav_nl2stl.geo.own_places import add_place, add_places
 
-__all__ = ["ImportedMap", "import_map"]
+__all__ = ["ImportedMap", "add_place", "add_places", "import_map"]

@@ -7,6 +7,8 @@ import shapely
 from numpy.typing import ArrayLike
 
 from uav_nl2stl.arrays import Floats
+from uav_nl2stl.geo.features import Feature
+from uav_nl2stl.geo.footprints import repaired
 from uav_schemas.errors import InputError, MissingExtraError
 from uav_schemas.world import Origin, WorldMap
 
@@ -54,3 +56,13 @@ class LocalFrame:
     def project(self, geometry: Any) -> Any:
         # An edge that is straight in degrees bends in metres, so long ones are cut up first.
         return shapely.transform(shapely.segmentize(geometry, 0.005), self.to_metres)
+
+    def project_features(self, features: list[Feature]) -> list[Feature]:
+        shapes = self.project(np.array([feature.geometry for feature in features], object))
+        for index in np.flatnonzero(~shapely.is_valid(shapes)):
+            shapes[index] = repaired(shapes[index])
+        return [Feature(feature.ref, feature.tags, shape) for feature, shape in zip(features, shapes, strict=True)]
+
+    def vicinity(self, area: Any, margin_m: float) -> Any:
+        """A rectangle in degrees around an area in metres."""
+        return shapely.transform(area.buffer(margin_m).segmentize(1_000), self.to_degrees).envelope

@@ -3,25 +3,32 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from os import PathLike as OsPath
 from pathlib import Path
+from typing import Any
 
 import shapely
 
-from uav_nl2stl.geo.features import Source, Tally
-from uav_nl2stl.geo.footprints import repaired
+from uav_nl2stl.geo import geojson, kml, osm
+from uav_nl2stl.geo.building_files import read_buildings
+from uav_nl2stl.geo.elevation_files import LAND_M
+from uav_nl2stl.geo.features import Feature, Source, Tally, Tracker, some, untracked
+from uav_nl2stl.geo.file_kinds import check_kind
 from uav_nl2stl.geo.frame import BoundingBox, LocalFrame, in_degree_range
-from uav_nl2stl.geo.geojson import read_geojson
-from uav_nl2stl.geo.geozones import read_geozones
-from uav_nl2stl.geo.osm import read_osm
-from uav_nl2stl.geo.places import to_entities
-from uav_nl2stl.geo.tags import HeightSource
+from uav_nl2stl.geo.geozones import closed_prisms, read_geozones
+from uav_nl2stl.geo.own_places import add_places
+from uav_nl2stl.geo.places import to_entities, with_distinct_ids
+from uav_nl2stl.geo.relief import Relief
+from uav_nl2stl.geo.solids import SolidBuilder
+from uav_nl2stl.geo.structures import DEFAULT_HEIGHT_M, HeightSource, measured, structure_of
+from uav_nl2stl.geo.terrain import read_terrain
+from uav_nl2stl.geo.zone_limits import ZoneLayer
 from uav_schemas.errors import InputError
 from uav_schemas.files import PathLike
 from uav_schemas.limits import MAX_ENTITIES
-from uav_schemas.world import Entity, Grid, Origin, Rules, WorldMap
+from uav_schemas.world import Entity, Grid, Kind, Origin, Rules, WorldMap
 
-DEFAULT_HEIGHT_M = 30.0
 MAX_SIDE_M = 50_000.0
 RULES = Rules(
     ceiling_m=120, min_clearance_m=2, max_speed_mps=15, max_climb_mps=5, max_accel_mps2=4, dwell_s=3, approach_m=20
@@ -29,7 +36,9 @@ RULES = Rules(
 _LAYERS_M = (20, 40, 60, 80, 100)
 _MAX_CELLS_PER_LAYER = 160_000
 _SURROUNDINGS_M = 100.0
-"""What stands this near the map is kept, since clearance to it counts."""
+"""What reaches this near to the map is kept, since clearance to it counts."""
+_WIDEST_POINT_M = 500.0
+"""A mast's guy wires or a turbine's blades reach the map from this far off."""
 _BORDER_M = 50.0
 _METRES_PER_DEGREE = 111_320.0
 
@@ -52,15 +61,21 @@ class ImportedMap:
         return [
             f"{self.map.size[0]:.0f} m by {self.map.size[1]:.0f} m: {counts}; {named} with a name",
             "Heights: " + ", ".join(f"{self.heights.get(source, 0)} {source}" for source in HeightSource),
-            *(f"Assumed: {reason}: {_some(refs)}" for reason, refs in self.assumed.items()),
-            *(f"Skipped: {reason}: {_some(refs)}" for reason, refs in self.skipped.items()),
+            *self._terrain_lines(),
+            *(f"Assumed: {reason}: {some(refs)}" for reason, refs in self.assumed.items()),
+            *(f"Skipped: {reason}: {some(refs)}" for reason, refs in self.skipped.items()),
             *(f"Warning: {warning}" for warning in self.warnings),
             *([f"Data: {self.map.attribution}"] if self.map.attribution else []),
         ]
 
-
-def _some(refs: list[str]) -> str:
-    return f"{len(refs)} ({', '.join(refs[:3])}{', ...' if len(refs) > 3 else ''})"
+    def _terrain_lines(self) -> list[str]:
+        if (terrain := self.map.terrain) is None:
+            return []
+        low_m, high_m = (pick(map(pick, terrain.heights_m)) + terrain.datum_amsl_m for pick in (min, max))
+        return [
+            f"Terrain: {low_m:.0f} m to {high_m:.0f} m above sea level, in cells of {terrain.cell_m:g} m; "
+            f"z = 0 lies at {terrain.datum_amsl_m:g} m"
+        ]
 
 
 def import_map(
@@ -70,58 +85,111 @@ def import_map(
     zones: Iterable[PathLike] = (),
     ground_elevation_m: float | None = None,
     default_height_m: float = DEFAULT_HEIGHT_M,
+    terrain: PathLike | Iterable[PathLike] = (),
+    terrain_unit: str | None = None,
+    places: Iterable[PathLike] = (),
+    height_key: str | None = None,
+    trees: bool = True,
+    track: Tracker = untracked,
 ) -> ImportedMap:
     """The map of `bbox` (west, south, east, north), by default of the whole file.
 
-    `zones` are ED-269 or ED-318 files; `ground_elevation_m` converts their limits above sea level.
+    `zones` are files of geographical zones, and `places` those of `add_places`. `terrain` is an elevation model or its
+    tiles, and `ground_elevation_m` the ground's height above sea level wherever there is none. `height_key` names a
+    GeoJSON file's property for the height, as "roof" or "roof:ft". `track(items, stage)` may show progress.
     """
     if not 0 < default_height_m <= 1_000:
         raise InputError("the default height must be above 0 and at most 1000 m")
-    if ground_elevation_m is not None and not abs(ground_elevation_m) <= 9_000:
+    if ground_elevation_m is not None and not abs(ground_elevation_m) <= LAND_M[1]:
         raise InputError("the ground elevation must be in metres, within 9000 of sea level")
     path, tally = Path(path), Tally()
-    source = _read(path, tally)
-    box = BoundingBox(*bbox) if bbox else source.bounds or _extent(source, path)
+    source, box = _read(path, BoundingBox(*bbox) if bbox else None, height_key, default_height_m, tally, track)
     origin, size = _airspace(box)
     frame = LocalFrame(origin)
     area = shapely.box(0, 0, *size).buffer(_SURROUNDINGS_M, join_style="mitre")
+    shapely.prepare(area)
+    attribution, features = source.attribution, _within(area, source, frame, path, tally)
+    del source  # a city's outlines in degrees are worth freeing
 
-    features = []
-    for feature in source.features:
-        geometry = repaired(frame.project(feature.geometry))
-        if geometry.intersects(area):
-            features.append(replace(feature, geometry=geometry))
-        else:
-            tally.skipped["features outside the map"].append(feature.ref)
-    if source.features and not features:
-        raise InputError(f"{path}: nothing in it lies in the box; the order is west,south,east,north")
-    _check_count(len(features), path)
-    entities, heights = to_entities(features, RULES, default_height_m, tally)
+    tiles = [Path(tile) for tile in ([terrain] if isinstance(terrain, str | OsPath) else terrain)]
+    ground = read_terrain(tiles, frame, size, terrain_unit, ground_elevation_m, tally, track) if tiles else None
+    relief = ground.relief if ground else Relief(ground_elevation_m)
+    closed = []
     for zone_file in zones:
-        entities += read_geozones(Path(zone_file), frame, area, ground_elevation_m, tally)
+        closed += read_geozones(Path(zone_file), frame, area, relief, RULES.ceiling_m, tally, track)
+    if ground and not ground.unknown.is_empty:
+        closed += closed_prisms("unknown_ground", (), ground.unknown, ZoneLayer(), relief, RULES.ceiling_m)
+    builder = SolidBuilder(area, relief, default_height_m, trees, tally)
+    entities = to_entities(features, builder, area, relief, RULES, track) + closed
     _check_count(len(entities), path)
 
+    tally.warnings[:0] = _warnings(entities, bool(ground), trees, builder.heights, default_height_m)
     cell_m = max(10, 5 * math.ceil(math.sqrt(size[0] * size[1] / _MAX_CELLS_PER_LAYER) / 5))
     world_map = WorldMap(
+        schema_version=2,
         map_id=path.name.split(".")[0] or "imported",
         size=size,
         grid=Grid(cell_m=min(cell_m, *size), layers_m=_LAYERS_M),
         origin=origin,
-        attribution=source.attribution,
+        attribution=attribution,
         rules=RULES,
-        entities=_with_distinct_ids(entities),
+        entities=with_distinct_ids(entities),
+        terrain=ground.terrain if ground else None,
+        assumptions=tally.for_the_map(),
     )
-    warnings = _warnings(world_map, source, box, heights[HeightSource.GUESSED], default_height_m)
-    return ImportedMap(world_map, dict(heights), dict(tally.skipped), dict(tally.assumed), warnings)
+    for place_file in places:
+        world_map = add_places(world_map, place_file)
+    return ImportedMap(
+        world_map, dict(builder.heights), dict(tally.skipped), dict(tally.assumed), tuple(tally.warnings)
+    )
 
 
-def _read(path: Path, tally: Tally) -> Source:
+def _read(
+    path: Path, box: BoundingBox | None, height_key: str | None, default_m: float, tally: Tally, track: Tracker
+) -> tuple[Source, BoundingBox]:
     name = path.name.lower()
-    if name.endswith((".osm", ".osm.bz2", ".osm.gz", ".pbf")):
-        return read_osm(path, tally)
-    if name.endswith((".geojson", ".json")):
-        return read_geojson(path, tally)
-    raise InputError(f"{path}: the name must end in .osm, .osm.bz2, .osm.gz, .osm.pbf, .geojson or .json")
+    check_kind(path)
+    if name.removesuffix(".gz").endswith(geojson.SUFFIXES):
+        source = read_buildings(path, height_key, default_m, tally, track)
+        return source, box or _extent(source, path)
+    if name.endswith(kml.SUFFIXES):
+        raise InputError(f"{path}: KML does not tell a building from a zone; give it after --zones or --places")
+    if not name.endswith(osm.SUFFIXES):
+        raise InputError(f"{path}: the name must end in .osm, .osm.bz2, .osm.gz, .osm.pbf, .geojson or .json")
+    file = osm.OsmFile(path)
+    bounds, vicinity = file.bounds(), shapely.box(-180, -90, 180, 90)
+    if box := box or bounds:
+        origin, size = _airspace(box)
+        vicinity = LocalFrame(origin).vicinity(shapely.box(0, 0, *size), _SURROUNDINGS_M + _WIDEST_POINT_M)
+        if bounds and not shapely.box(*bounds).covers(shapely.box(*box)):
+            tally.warnings.append("the box reaches beyond the file's bounds, where the map is empty for lack of data")
+    source = file.read(vicinity, tally, track)
+    return source, box or _extent(source, path)
+
+
+def _within(area: Any, source: Source, frame: LocalFrame, path: Path, tally: Tally) -> list[Feature]:
+    """The features that may reach into the area, in metres."""
+    near = shapely.intersects(
+        [feature.geometry for feature in source.features], frame.vicinity(area, _WIDEST_POINT_M)
+    ).tolist()
+    local = iter(frame.project_features([each for each, is_near in zip(source.features, near, strict=True) if is_near]))
+    features = []
+    for feature, is_near in zip(source.features, near, strict=True):
+        if is_near and (area.intersects((feature := next(local)).geometry) or _reaches(feature, area)):
+            features.append(feature)
+        else:
+            tally.skip("features outside the map", feature.ref)
+    if not features and "features outside the map" in tally.skipped:
+        raise InputError(f"{path}: nothing in it lies in the box; the order is west,south,east,north")
+    _check_count(len(features), path)
+    return features
+
+
+def _reaches(feature: Feature, area: Any) -> bool:
+    structure = structure_of(feature.tags)
+    if structure is None or structure.kind is Kind.BUILDING:
+        return False
+    return bool(shapely.dwithin(area, feature.geometry, measured(structure, feature.tags, 0, 1)[0].radius_m))
 
 
 def _check_count(count: int, path: Path) -> None:
@@ -133,7 +201,10 @@ def _extent(source: Source, path: Path) -> BoundingBox:
     """All the features, with room to fly round the outermost."""
     if not source.features:
         raise InputError(f"{path}: holds no buildings or places")
-    west, south, east, north = map(float, shapely.total_bounds([feature.geometry for feature in source.features]))
+    # A road or a power line can run far beyond the area that was downloaded.
+    shapes = [feature.geometry for feature in source.features]
+    shapes = [shape for shape in shapes if not isinstance(shape, shapely.LineString)] or shapes
+    west, south, east, north = map(float, shapely.total_bounds(shapes))
     border_lat = _BORDER_M / _METRES_PER_DEGREE
     border_lon = border_lat / math.cos(math.radians(south))
     return BoundingBox(west - border_lon, south - border_lat, east + border_lon, north + border_lat)
@@ -154,24 +225,17 @@ def _airspace(box: BoundingBox) -> tuple[Origin, tuple[float, float]]:
     return origin, (width_m, depth_m)
 
 
-def _with_distinct_ids(entities: list[Entity]) -> tuple[Entity, ...]:
-    seen: Counter[str] = Counter()
-    distinct = []
-    for entity in entities:
-        seen[entity.id] += 1
-        repeat = seen[entity.id]
-        distinct.append(entity.model_copy(update={"id": f"{entity.id}.{repeat}"}) if repeat > 1 else entity)
-    return tuple(distinct)
-
-
-def _warnings(world_map: WorldMap, source: Source, box: BoundingBox, guessed: int, default_m: float) -> tuple[str, ...]:
-    warnings = ["the terrain is taken as flat; wires, trees and whatever the file lacks are not on the map"]
-    if guessed:
-        tallest_m = max(entity.z[1] for entity in world_map.entities if entity.solid)
+def _warnings(
+    entities: list[Entity], has_terrain: bool, trees: bool, heights: Counter[HeightSource], default_m: float
+) -> list[str]:
+    warnings = [] if has_terrain else ["the terrain is taken as flat, which is unsafe among hills; give --terrain"]
+    left_out = "street lamps, fences, tram wires" + ("" if trees else ", trees")
+    warnings.append(f"{left_out} and whatever the file lacks are not on the map")
+    if not any(entity.kind is Kind.BUILDING for entity in entities):
+        warnings.append("the file has no building here")
+    if guessed := heights[HeightSource.GUESSED]:
         warnings.append(
-            f"a guessed height is {default_m:g} m, or {2 * default_m:g} m for a mast, crane or tower, and the tallest "
-            f"solid here has {tallest_m:.0f} m; --default-height changes the guess"
+            f"{guessed} of {heights.total()} heights are guessed, {default_m:g} m for a building (--default-height) "
+            "and by type for the rest; a guess can be too low"
         )
-    if source.bounds and not shapely.box(*source.bounds).covers(shapely.box(*box)):
-        warnings.append("the box reaches beyond the file's bounds, where the map is empty for lack of data")
-    return tuple(warnings)
+    return warnings

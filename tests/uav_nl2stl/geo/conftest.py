@@ -1,10 +1,12 @@
 import json
 
+import numpy as np
 import pytest
 import shapely
 
 from uav_nl2stl.geo import import_map
 from uav_nl2stl.geo.frame import LocalFrame
+from uav_nl2stl.verifier import verify
 from uav_schemas.world import Origin
 
 
@@ -32,6 +34,39 @@ class Town:
 
     def load(self, *features, **options):
         return import_map(self.file(*features), **{"bbox": self.bbox} | options)
+
+    def dem(self, height_m, name="dem.tif", crs="EPSG:32632", pixel=10, box=(-200, -200, 1200, 1200), **settings):
+        """An elevation model in `crs` whose heights are a function of the town's x and y."""
+        rasterio = pytest.importorskip("rasterio", reason="needs the [geo] extra")
+        from pyproj import CRS, Transformer
+
+        to_grid = Transformer.from_crs("EPSG:4326", CRS(crs).to_2d(), always_xy=True)
+        corners = to_grid.transform(*self.frame.to_degrees(shapely.get_coordinates(shapely.box(*box))).T)
+        (west, east), (south, north) = ((min(axis), max(axis)) for axis in corners)
+        x, y = np.meshgrid(np.arange(west, east, pixel) + pixel / 2, np.arange(north, south, -pixel) - pixel / 2)
+        self.samples = self.frame.to_metres(
+            np.column_stack(to_grid.transform(x.ravel(), y.ravel(), direction="INVERSE"))
+        )
+        values = np.broadcast_to(height_m(*self.samples.T), x.size).reshape(x.shape)
+        labels = {key: settings.pop(key) for key in ("units", "scales", "offsets") if key in settings}
+        grid = {
+            "width": x.shape[1],
+            "height": x.shape[0],
+            "transform": rasterio.Affine(pixel, 0, west, 0, -pixel, north),
+        }
+        profile = {"driver": "GTiff", "count": 1, "dtype": "float32", "crs": crs} | grid | settings
+        with rasterio.open(self.folder / name, "w", **profile) as raster:
+            raster.write(values.astype(profile["dtype"]), 1)
+            for key, value in labels.items():
+                setattr(raster, key, [value])
+        return self.folder / name
+
+    @staticmethod
+    def allows(imported, *points):
+        """Whether one may hover at each point. The ceiling is lifted, so that tall things can be probed."""
+        rules = imported.map.rules.model_copy(update={"ceiling_m": 5000})
+        world_map = imported.map.model_copy(update={"rules": rules})
+        return [verify([[0, *point]], world_map).passed for point in points]
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import bz2
+import re
 import sys
 
 import pytest
@@ -115,4 +116,20 @@ def test_the_input_is_never_overwritten(cli, town):
 
 def test_the_missing_extra_is_named(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "osmium", None)
+    (tmp_path / "town.osm").write_text("<osm/>", encoding="utf-8")
     assert "[geo]" in cli("import-map", tmp_path / "town.osm", "--out", tmp_path / "map.json").err
+
+
+def test_ways_that_carry_their_own_positions_are_read(xml, tmp_path):
+    text = xml()
+    for node, position in re.findall(r'<node id="(\d+)"([^/]*)/>', text):
+        text = text.replace(f'<nd ref="{node}"', f'<nd ref="{node}"{position}')
+    (tmp_path / "town.osm").write_text(re.sub("<node[^>]*>", "", text), encoding="utf-8")
+    assert heights_along_the_street(World(import_map(tmp_path / "town.osm").map)) == pytest.approx([15.24, 17, 30, 30])
+
+
+def test_each_long_stage_reports_its_progress(xml, tmp_path):
+    (tmp_path / "town.osm").write_text(xml(), encoding="utf-8")
+    stages = []
+    import_map(tmp_path / "town.osm", track=lambda items, stage: stages.append(stage) or items)
+    assert stages[:2] == ["Reading", "Raising buildings"]

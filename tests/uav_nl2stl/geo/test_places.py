@@ -3,9 +3,10 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uav_nl2stl.geo import import_map
-from uav_nl2stl.geo.footprints import circle, covering_footprints, repaired
-from uav_nl2stl.geo.tags import height_m, names
+from uav_nl2stl.geo import add_place, import_map
+from uav_nl2stl.geo.footprints import covering_footprints, repaired, widened
+from uav_nl2stl.geo.structures import height_m
+from uav_nl2stl.geo.tags import names
 from uav_nl2stl.world import World
 from uav_schemas import InputError
 
@@ -24,7 +25,16 @@ def named(imported):
         ({"height": "100 FT"}, 30.48),
         ({"height": "10'6\""}, 3.2004),
         ({"height": "10; 14"}, 14),
-        ({"height": "9", "building:levels": "8"}, 9),
+        ({"height": "20", "building:levels": "8"}, 20),
+        ({"height": "9", "building:levels": "8"}, 31),
+        *(
+            ({"height": text}, 45)
+            for text in ("45m", "45 Meters", "~45", "ca. 45 m", "45 м", "4500 cm", "40–45", "45.")
+        ),
+        *(({"height": text}, 365.76) for text in ("1,200 ft", "1200′", "1200 feet", "400 yd")),
+        ({"est_height": "45"}, 45),
+        ({"height": "10", "min_height": "60"}, 70),
+        ({"building:levels": "2", "building:min_level": "20"}, 80),
         ({"height": "tall", "building:levels": "3-4"}, 17),
         ({"building:levels": "2", "roof:levels": "2"}, 14),
         *(({"height": text}, None) for text in ("0", "-5", "nan", "1,200", "3 floors")),
@@ -56,7 +66,7 @@ def test_footprints_are_simple_and_cover_any_outline(corners):
 
 
 def test_a_circle_is_drawn_around_the_true_one():
-    assert circle(shapely.Point(0, 0), 1000).exterior.distance(shapely.Point(0, 0)) == pytest.approx(1000)
+    assert widened(shapely.Point(0, 0), 1000).exterior.distance(shapely.Point(0, 0)) == pytest.approx(1000)
 
 
 def test_a_courtyard_is_filled_and_little_else_is_added(town):
@@ -72,7 +82,7 @@ def test_guessed_heights_and_skipped_features_are_reported(town):
         ((20, 0, 29, 9), {"building": True, "building:levels": 2.0, "height": None}),
         ((40, 0, 49, 9), {"building": "yes", "height": "high"}),
         (shapely.Point(200, 200), {"man_made": "crane"}),
-        (shapely.LineString([(0, 50), (90, 50)]), {"highway": "path", "name": "Lane"}),
+        (shapely.LineString([(0, 50), (90, 50)]), {"highway": "path"}),
         ((5000, 0, 5009, 9), {"building": "yes"}),
         default_height_m=25,
     )
@@ -148,7 +158,7 @@ def test_no_other_property_makes_a_building_free_space(town, tags):
 
 def test_a_file_of_unknown_properties_is_not_an_empty_sky(town):
     with pytest.raises(InputError, match="says what it is"):
-        town.load(((0, 0, 80, 80), {"BLDG_HT": 40}))
+        town.load((shapely.Point(9, 9), {"STRUCT": 40}))
 
 
 def test_a_stated_no_fly_zone_forbids_every_piece(town):
@@ -170,3 +180,52 @@ def test_bad_geojson_is_refused(town, geometry, cause):
     path = town.write("bad.geojson", {"type": "Feature", "geometry": geometry, "properties": {"building": "yes"}})
     with pytest.raises(InputError, match=cause):
         import_map(path, bbox=town.bbox)
+
+
+def test_shops_addresses_and_streets_can_be_named(town):
+    on_main = {"addr:street": "Main Street"}
+    imported = town.load(
+        ((100, 100, 140, 140), {"building": "yes", "addr:housenumber": "12"} | on_main),
+        (shapely.Point(101, 120), {"addr:housenumber": "12"} | on_main),
+        (shapely.Point(110, 110), {"amenity": "cafe", "name": "Café du Coin", "name:en": "Corner Cafe"} | on_main),
+        (shapely.Point(112, 110), {"amenity": "cafe", "name": "Café du Coin"}),
+        (shapely.Point(800, 800), {"shop": "bakery", "name": "Café du Coin"}),
+        (shapely.Point(200, 110), {"addr:housenumber": "14"} | on_main),
+        (shapely.Point(120, 95), {"highway": "bus_stop", "name": "Main Street"}),
+        *(
+            (shapely.LineString([(x, 90), (x + 100, 90)]), {"highway": "primary", "name": "Main Street"})
+            for x in (0, 150)
+        ),
+        ((300, 300, 400, 360), {"leisure": "pitch"}),
+    )
+    assert {(entity.kind, entity.category, entity.names, entity.address) for entity in imported.map.entities} == {
+        ("building", None, (), "12 Main Street"),
+        ("point", "cafe", ("Corner Cafe", "Café du Coin"), "Main Street"),
+        ("point", "bakery", ("Café du Coin",), None),
+        ("point", "address", (), "14 Main Street"),
+        ("point", "bus stop", ("Main Street bus stop",), None),
+        ("corridor", "street", ("Main Street",), None),
+        ("zone", "pitch", (), None),
+    }
+    assert len(imported.map.entities) == 7
+
+
+def test_a_ring_road_is_not_the_land_within_it(town):
+    ring = shapely.LineString(shapely.box(100, 100, 500, 500).exterior.coords)
+    ((_, outline),) = named(town.load((ring, {"highway": "primary", "name": "Ring"})))
+    assert outline.is_valid
+    assert not outline.intersects(shapely.box(120, 120, 480, 480))
+    assert ring.difference(outline).length < 1
+
+
+def test_a_place_of_ones_own_is_added_where_it_is_said(town):
+    world_map = town.load(((0, 0, 9, 9), {"height": 9})).map
+    ((lon, lat),) = town.frame.to_degrees([(200, 300)])
+    world_map = add_place(add_place(world_map, "Gate", lat=lat, lon=lon), "Well", lat=lat, lon=lon)
+    assert [(entity.id, entity.names) for entity in world_map.entities[1:]] == [
+        ("point_own1", ("Gate",)),
+        ("point_own1.2", ("Well",)),
+    ]
+    assert World(world_map).polygon("point_own1").centroid.coords[0] == pytest.approx((200, 300))
+    with pytest.raises(InputError, match="outside the map"):
+        add_place(world_map, "Gate", lat=lon, lon=lat)

@@ -1,0 +1,100 @@
+import json
+
+import pytest
+import shapely
+
+from uav_nl2stl.geo import import_map
+from uav_schemas import InputError
+
+PLOT = (100, 100, 140, 140)
+
+
+@pytest.mark.parametrize(
+    ("properties", "top_m"),
+    [
+        ({"name": "Tower", "BLDG_HT": 80}, 80),
+        ({"measuredHeight": "80.0"}, 80),
+        ({"HAUTEUR": 80, "PREC_ALTI": 1}, 80),
+        ({"MIN_HEIGHT": 10, "AVG_HEIGHT": 60, "MAX_HEIGHT": 80}, 80),
+        ({"render_height": 80, "render_min_height": 0}, 80),
+        ({"heightroof": "250", "groundelev": "30"}, 76.2),
+        ({"height_ft": 250}, 76.2),
+        ({"hgt_maxcm": 8000}, 80),
+        ({"b3_h_dak_max": 85, "b3_h_maaiveld": 5}, 80),
+        ({"b3_h_dak_max": 76, "b3_h_maaiveld": -4}, 80),
+        ({"elevation": 80}, 80),
+        ({"elevation": 4}, 30),
+        ({"num_floors": 22, "height": None, "names": {"primary": "Tower"}}, 80),
+        ({"height": -1, "confidence": 0.9}, 30),
+        ({"height": None, "name": "Tower"}, 30),
+        ({"height": 0, "amenity": "bank", "name": "Bank"}, 30),
+        ({"OBJECTID": 7, "name": "Tower", "use": "office"}, 30),
+    ],
+)
+def test_a_building_is_never_air(town, properties, top_m):
+    (building,) = town.load((PLOT, properties)).map.entities
+    assert (building.kind, building.z) == ("building", (0, pytest.approx(top_m)))
+
+
+@pytest.mark.parametrize(
+    "properties",
+    [
+        {"leisure": "park", "height": None, "building": None},
+        {"name": "Field", "fill": "#0f0"},
+        {"name": "Field", "kind": "zone", "crop": "wheat"},
+    ],
+)
+def test_open_ground_stays_open(town, properties):
+    assert [entity.kind for entity in town.load((PLOT, properties)).map.entities] == ["zone"]
+
+
+def test_an_unknown_key_is_offered_and_can_be_named(town):
+    assert any("qx" in note and "--height-key" in note for note in town.load((PLOT, {"QX": 250})).map.assumptions)
+    assert town.load((PLOT, {"QX": 250}), height_key="QX:ft").map.entities[0].z == pytest.approx((0, 76.2))
+    with pytest.raises(InputError, match="it has qx"):
+        town.load((PLOT, {"QX": 250}), height_key="tall")
+
+
+@pytest.mark.parametrize("name", ["urn:ogc:def:crs:EPSG::2056", "EPSG:3857", "urn:ogc:def:crs:EPSG::4326"])
+def test_a_named_coordinate_system_is_converted(town, name):
+    from pyproj import Transformer
+
+    degrees = town.geometry(PLOT)["coordinates"][0]
+    ring = list(Transformer.from_crs("EPSG:4326", name, always_xy=True).itransform(degrees))
+    feature = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [ring]}, "properties": {"height": 9}}
+    path = town.write("town.json", {"features": [feature], "crs": {"type": "name", "properties": {"name": name}}})
+    (building,) = import_map(path, bbox=town.bbox).map.entities
+    assert shapely.Polygon(building.footprint).bounds == pytest.approx(PLOT, abs=0.3)
+
+
+def test_a_feature_to_a_line_is_read(town):
+    features = json.loads(town.file((PLOT, {"height": 9}), ((0, 0, 9, 9), {"height": 12})).read_bytes())["features"]
+    (town.folder / "town.geojsonl").write_text("\n".join(map(json.dumps, features)), encoding="utf-8")
+    assert [entity.z[1] for entity in import_map(town.folder / "town.geojsonl").map.entities] == [9, 12]
+
+
+@pytest.mark.parametrize("properties", [{"CEILING": 200, "UNIT": "Feet"}, {"name": "A", "restriction": "PROHIBITED"}])
+def test_zones_are_not_taken_for_buildings(town, properties):
+    with pytest.raises(InputError, match="after --zones"):
+        town.load((PLOT, properties))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("city.osm.pbf", b"", "empty"),
+        ("city.osm.pbf", b"\n<!DOCTYPE html><title>404</title>", "a web page"),
+        ("city.geojson", b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
+        ("city.geojson", b"PK\x03\x04", "ZIP"),
+        ("city.geojson", b'{"type": "FeatureCollection", "features": [{"ty', "not valid JSON"),
+        ("city.json", b'{"elements": [{}]}', "Overpass JSON"),
+        ("city.json", b"<osm/>", "XML"),
+        ("city.osm", b'<osm version="0.6"><remark> runtime error: Query timed out </remark></osm>', "gave up"),
+        ("city.kml", b"<kml/>", "--zones or --places"),
+    ],
+)
+def test_a_broken_download_gets_one_line(cli, town, name, content, cause):
+    (town.folder / name).write_bytes(content)
+    finished = cli("import-map", town.folder / name, "--out", town.folder / "map.json")
+    assert (finished.code, finished.err.count("\n")) == (2, 1)
+    assert cause in finished.err
