@@ -1,18 +1,25 @@
-"""A TaskIR as a set of field-level constraints, so that two can be compared whatever their wording."""
+"""A normal form as a set of constraints, so that two missions can be compared whatever their wording and order.
 
-from collections.abc import Hashable, Iterator
+Each visit gets a key of its own, and every field of every primitive enters a key or a number. So two forms with the
+same constraints differ only in their numbering and in what is implied, and pass the same flights.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import astuple
 from typing import NamedTuple
 
-from uav_schemas.task_ir import Action, Goal, StayWithin, TaskIR
+from uav_eval.visit_keys import VisitKeys, area_key, rounded
+from uav_nl2stl.mission import normal_form as n
+from uav_nl2stl.world import World
 
 ROUNDING = 0.0501
 """Numbers this close are the same: a conversion of units may be rounded to one decimal."""
 
 Key = tuple[Hashable, ...]
 Constraints = dict[Key, float]
-"""What is constrained, such as ("avoid", "zone_1", None), and its number in SI units; 0 where it has none."""
+"""What is constrained, such as ("latest", visit), and its number in SI units; 0 where it has none."""
 
-_CEILINGS = ("max", "latest")
+_CEILINGS = ("max", "latest", "within", "longest_gap", "entries")
 
 
 class Overlap(NamedTuple):
@@ -24,10 +31,10 @@ class Overlap(NamedTuple):
 NO_OVERLAP = Overlap(0.0, 0.0, 0.0)
 
 
-def flatten(task_ir: TaskIR, default_dwell_s: float) -> Constraints:
-    """The constraints of a TaskIR whose selectors are resolved. Of two numbers for one thing, the stricter counts."""
+def constraints_of(form: n.NormalForm, world: World) -> Constraints:
+    """Of two numbers for one thing, the stricter counts."""
     constraints: Constraints = {}
-    for key, number in _constraints(task_ir, default_dwell_s):
+    for key, number in _constraints(form, VisitKeys(form, world), world.rules.dwell_s):
         stricter = min if key[0] in _CEILINGS else max
         constraints[key] = stricter(number, constraints.get(key, number))
     return constraints
@@ -43,65 +50,62 @@ def overlap(predicted: Constraints, gold: Constraints) -> Overlap:
     return Overlap(shared / len(predicted), shared / len(gold), 2 * shared / (len(predicted) + len(gold)))
 
 
-def _constraints(task_ir: TaskIR, default_dwell_s: float) -> Iterator[tuple[Key, float]]:
-    earlier = _earlier_goals(task_ir)
-    targets = {goal.name: frozenset(goal.targets) for goal in task_ir.goals}
-    # In place of its name, a goal is known by its places and by the number of visits to them that come before it.
-    visits: dict[str | None, Key] = {
-        name: (where, sum(targets.get(other) == where for other in earlier[name])) for name, where in targets.items()
-    }
-
-    def visit(name: str | None) -> Hashable:
-        return visits.get(name, name)
-
-    for goal in task_ir.goals:
-        yield from _goal_constraints(goal, visit(goal.name), default_dwell_s)
-        for name in earlier[goal.name]:
-            yield ("order", visit(name), visit(goal.name)), 0
-    for avoid in task_ir.avoid:
-        yield ("avoid", avoid.target, visit(avoid.until)), avoid.margin_m
-    for bound in task_ir.metric_bounds:
-        if isinstance(bound, StayWithin):
-            yield ("within", bound.target), 0
-            continue
-        if bound.min:
-            yield ("min", bound.signal), bound.min
-        if bound.max is not None:
-            yield ("max", bound.signal), bound.max
-    for window in task_ir.time_windows:
-        if window.earliest_s:
-            yield ("earliest", visit(window.goal)), window.earliest_s
-        if window.latest_s is not None:
-            yield ("latest", visit(window.goal)), window.latest_s
-    turns: dict[str, int] = {}
-    for fallback in task_ir.fallbacks:
-        turns[fallback.goal] = turns.get(fallback.goal, 0) + 1
-        yield ("fallback", visit(fallback.goal), turns[fallback.goal], frozenset(fallback.targets)), 0
-    for doubt in task_ir.uncertainty:
-        yield ("doubt", doubt.reason), 0
+def _constraints(form: n.NormalForm, keys: VisitKeys, default_dwell_s: float) -> Iterator[tuple[Key, float]]:
+    leaves = {at for at, visit in enumerate(form.visits) if isinstance(visit.manner, n.Leave)}
+    for at, visit in enumerate(form.visits):
+        earlier = keys.ancestors[at]
+        if at in leaves:
+            later = (other for other, each in enumerate(form.visits) if at in each.after)
+            yield ("leave", keys[at], keys.of(visit.after), keys.of(later)), 0
+        else:
+            yield from _visit(visit, keys[at], default_dwell_s)
+            yield from ((("order", keys[other], keys[at]), 0) for other in earlier - leaves)
+    for gap in form.gaps:
+        if gap.least_s:
+            yield ("shortest_gap", keys.of(gap.since), keys[gap.visit]), gap.least_s
+        if gap.most_s is not None:
+            yield ("longest_gap", keys.of(gap.since), keys[gap.visit]), gap.most_s
+    for invariant in form.invariants:
+        yield from _invariant(invariant, keys)
+    for response in form.responses:
+        yield from _visit(response.visit, ("after each time in", area_key(response.trigger)), default_dwell_s)
+    for limit in form.entry_limits:
+        yield ("entries", area_key(limit.area)), limit.most
 
 
-def _goal_constraints(goal: Goal, visit: Hashable, default_dwell_s: float) -> Iterator[tuple[Key, float]]:
-    action = goal.action
-    if action in (Action.REACH, Action.HOLD) and goal.dwell_s is not None:
-        action = Action.HOLD if goal.dwell_s else Action.REACH
-    yield ("goal", action, visit), 0
-    unsaid_dwell_s = default_dwell_s if action is Action.HOLD else 0.0
-    if goal.dwell_s is not None and abs(goal.dwell_s - unsaid_dwell_s) > ROUNDING:
-        yield ("dwell", visit), goal.dwell_s
-    if goal.laps > 1:
-        yield ("laps", visit), goal.laps
-    if goal.ordered and len(goal.targets) > 1:
-        yield ("lap_order", visit, goal.targets), 0
+def _visit(visit: n.Visit, key: Hashable, default_dwell_s: float) -> Iterable[tuple[Key, float]]:
+    manner = visit.manner
+    # The reach of an orbit's or a survey's area follows from its numbers.
+    areas = frozenset(area_key(area, with_reach=not astuple(manner)) for area in visit.areas)
+    goal = (key, type(manner).__name__, areas, visit.final)
+    yield ("goal", *goal, bool(visit.dwell_s)), 0
+    if visit.dwell_s and abs(visit.dwell_s - default_dwell_s) > ROUNDING:
+        yield ("dwell", *goal), visit.dwell_s
+    if astuple(manner):
+        yield ("manoeuvre", *goal, *map(rounded, astuple(manner))), 0
+    if visit.earliest_s:
+        yield ("earliest", key), visit.earliest_s
+    if visit.latest_s is not None:
+        yield ("latest", key), visit.latest_s
 
 
-def _earlier_goals(task_ir: TaskIR) -> dict[str, set[str]]:
-    """The transitive closure of the order, by Warshall's method."""
-    earlier: dict[str, set[str]] = {goal.name: set() for goal in task_ir.goals}
-    for order in task_ir.sequence:
-        earlier.get(order.after, set()).add(order.before)
-    for middle, before_middle in earlier.items():
-        for before in earlier.values():
-            if middle in before:
-                before |= before_middle
-    return earlier
+def _invariant(invariant: n.Invariant, keys: VisitKeys) -> Iterator[tuple[Key, float]]:
+    period, where = invariant.period, invariant.where
+    scope = (
+        keys.of(period.since),
+        keys.of(period.until),
+        period.through_stay,
+        period.trigger and area_key(period.trigger),
+        where and area_key(where),
+    )
+    match invariant.requirement:
+        case n.KeepOut(area) if period.before_s is not None:
+            yield ("earliest", area_key(area), *scope), period.before_s
+        case n.KeepOut(area):
+            yield ("avoid", area_key(area, with_reach=False), *scope), area.reach_m
+        case n.KeepIn(area):
+            yield ("within", area_key(area, with_reach=False), *scope), area.reach_m
+        case n.Limit(signal, end, value) if value or end == "max":
+            yield (end, signal, *scope), value
+        case n.Cruise(height_m):
+            yield ("cruise", rounded(height_m), *scope), 0

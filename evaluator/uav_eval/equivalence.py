@@ -12,6 +12,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from uav_eval.constraints import ROUNDING
+from uav_eval.visit_keys import rounded
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.spot_bridge import equivalent
 from uav_schemas import WorldMap
@@ -37,8 +38,9 @@ def compare(predicted: f.Formula, gold: f.Formula, world_map: WorldMap) -> Match
         return Match.SAME
     if len(list(f.walk(predicted))) > MAX_NODES + 4 * len(list(f.walk(gold))):
         return Match.TOO_LARGE
-    full_height = {entity.id for entity in world_map.entities if entity.z[1] >= world_map.rules.ceiling_m}
-    vocabulary = _Vocabulary(full_height)
+    highest_m = max(map(max, world_map.terrain.heights_m)) if world_map.terrain else 0.0
+    full_height = {entity.id for entity in world_map.entities if entity.z[1] >= highest_m + world_map.rules.ceiling_m}
+    vocabulary = _Vocabulary(full_height, flat=world_map.terrain is None)
     wanted = vocabulary.abstract(gold)  # first, so that the gold's numbers are the ones that others are rounded to
     given = vocabulary.abstract(predicted)
     if not set(f.atoms(wanted)) <= set(f.atoms(given)):
@@ -63,6 +65,7 @@ class _Vocabulary:
     """Turns STL into plain LTL over numbered atoms, with operands in a fixed order."""
 
     full_height: set[str]
+    flat: bool
     atoms: dict[Hashable, f.Proposition] = field(default_factory=dict)
     numbers: dict[Hashable, list[float]] = field(default_factory=dict)
     dwells_s: set[float] = field(default_factory=set)
@@ -75,13 +78,17 @@ class _Vocabulary:
         match node:
             case f.Constant():
                 return node
+            case f.Manoeuvre(name, place, numbers):
+                return self._atom((name, place, *map(rounded, numbers)))
             case f.Proposition(name):  # a formula need not spell out what take-off and touchdown are exempt from
                 return f.FALSE if name in ("takeoff", "touchdown") else self._atom(name)
             case f.Region(relation, entity):
                 return self._atom(("in" if relation == "over" and entity in self.full_height else relation, entity))
             case f.Compare(signal, op, value, entity):
-                synonyms = {"dist_over": "dist"} if entity in self.full_height else {"z": "altitude"}
-                at_most = self._at_most((synonyms.get(signal, signal), entity), value)
+                synonyms = (
+                    {"dist_over": "dist"} if entity in self.full_height else {"z": "altitude"} if self.flat else {}
+                )
+                at_most = self._at_most((synonyms.get(signal, signal), node.place), value)
                 return at_most if op in ("<", "<=") else f.Not(at_most)
         parts = tuple(self._abstract(child, at_start and isinstance(node, _BOOLEAN)) for child in f.children(node))
         match node:
@@ -117,10 +124,10 @@ class _Vocabulary:
 
     def _at_most(self, signal: Hashable, value: float) -> f.Formula:
         known = self.numbers.setdefault(signal, [])
-        rounded = next((number for number in known if abs(number - value) <= ROUNDING), None)
-        if rounded is None:
-            known.append(rounded := value)
-        return self._atom((signal, rounded))
+        same = next((number for number in known if abs(number - value) <= ROUNDING), None)
+        if same is None:
+            known.append(same := value)
+        return self._atom((signal, same))
 
     def _atom(self, meaning: Hashable) -> f.Formula:
         return self.atoms.setdefault(meaning, f.Proposition(f"p{len(self.atoms)}"))

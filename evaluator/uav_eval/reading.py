@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from uav_eval.constraints import Constraints, flatten
+from uav_eval.constraints import Constraints, constraints_of
+from uav_eval.visit_keys import place_text
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import parse
-from uav_nl2stl.mission import MissionError, resolve, type_check
+from uav_nl2stl.mission import MissionError, NormalForm, Problem, lower, type_check
+from uav_nl2stl.mission.places import Places
 from uav_nl2stl.mission.type_check import places_used
 from uav_nl2stl.verifier import check_formula
 from uav_nl2stl.world import World
@@ -14,6 +16,7 @@ from uav_schemas.files import parse_json, validate
 
 FIELDS = ("task_ir", "ltl", "stl")
 MAX_PLACES = 1_000
+_MOST_ROUNDS = 8
 
 
 @dataclass
@@ -21,7 +24,11 @@ class ParsedSpecification:
     given: frozenset[str]
     """Which of FIELDS the method supplied, sound or not."""
     task_ir: TaskIR | None = None
+    form: NormalForm | None = None
+    """Of the clauses that are clear and on the map."""
     constraints: Constraints | None = None
+    mission_places: frozenset[str] = frozenset()
+    """What the TaskIR acts on, the places of unused fallbacks included."""
     formulas: dict[str, f.Formula] = field(default_factory=dict)
     syntax_problem: str | None = None
     entity_problem: str | None = None
@@ -33,11 +40,6 @@ class ParsedSpecification:
     @property
     def asks(self) -> bool:
         return bool(self.task_ir and self.task_ir.uncertainty)
-
-    @property
-    def mission_places(self) -> frozenset[str]:
-        """What the TaskIR acts on, the places of unused fallbacks included."""
-        return frozenset(place for _, place in places_used(self.task_ir)) if self.task_ir else frozenset()
 
     @property
     def formula_places(self) -> frozenset[str]:
@@ -65,20 +67,58 @@ def _read_task_ir(reading: ParsedSpecification, value: object, world: World, sta
     task_ir = validate(TaskIR, parse_json(value, "task_ir") if isinstance(value, str) else value, "task_ir")
     if len(task_ir.entities) + sum(1 for _ in places_used(task_ir)) > MAX_PLACES:
         raise InputError(f"names more places than the limit of {MAX_PLACES:,}")
-    try:
-        task_ir = resolve(task_ir, world, start)
-    except MissionError as error:
-        if ill_typed := [problem for problem in type_check(task_ir, world) if not problem.unknown_entity]:
-            raise InputError(str(ill_typed[0])) from None
-        reading.entity_problem = f"task_ir: {error.problem}"  # the rest of it may still be right
-    reading.task_ir, reading.constraints = task_ir, flatten(task_ir, world.rules.dwell_s)
+    problems = type_check(task_ir, world)
+    if ill_typed := [problem for problem in problems if not problem.unknown_entity]:
+        raise InputError(str(ill_typed[0]))
+    form, grounded, problems = _lower_what_is_on_the_map(task_ir, problems, world, start)
+    reading.task_ir, reading.form = task_ir, form
+    reading.entity_problem = f"task_ir: {problems[0]}" if problems else None
+    reading.constraints = constraints_of(form, world) | {("doubt", each.reason): 0 for each in task_ir.uncertainty}
+    reading.constraints |= {
+        ("unknown", at): 0 for at, problem in enumerate(problems) if not problem.field.startswith("entities")
+    }
+    reading.mission_places = _places(task_ir, Places(grounded, world, start), world)
+
+
+def _lower_what_is_on_the_map(
+    task_ir: TaskIR, problems: list[Problem], world: World, start: InitialState
+) -> tuple[NormalForm, TaskIR, list[Problem]]:
+    """A clause with an unknown place is left out, and so is what rests on it: the rest may still be right."""
+    task_ir, left_out = task_ir.model_copy(update={"uncertainty": ()}), list[Problem]()
+    for _ in range(_MOST_ROUNDS):
+        by_field = {problem.field: problem for problem in reversed(problems)}
+        left_out += reversed(by_field.values())
+        kept = {
+            name: tuple(each for at, each in enumerate(getattr(task_ir, name)) if f"{name}.{at}" not in by_field)
+            for name in {field.partition(".")[0] for field in by_field}
+        }
+        task_ir = task_ir.model_copy(update=kept)
+        try:
+            return lower(task_ir, world, start), task_ir, left_out
+        except MissionError as error:
+            if not (left_out or error.problem.unknown_entity):
+                raise InputError(str(error.problem)) from None
+            problems = type_check(task_ir, world) or [error.problem]
+    return NormalForm(), TaskIR(), left_out
+
+
+def _places(task_ir: TaskIR, places: Places, world: World) -> frozenset[str]:
+    """Entities by their ids and positions by their coordinates, whatever the TaskIR calls them."""
+
+    def text(name: str) -> str:
+        try:
+            return name if name in world.index else place_text(places.at(name))
+        except InputError:
+            return name
+
+    return frozenset(text(member) for _, name in places_used(task_ir) for member in places.members(name))
 
 
 def _read_formula(reading: ParsedSpecification, name: str, value: object, world: World) -> None:
     if not isinstance(value, str):
         raise InputError("a formula is text")
     formula = parse(value)
-    if unknown := _entities(formula).difference(world.index):
+    if unknown := {name for name in _entities(formula).difference(world.index) if not world.is_group(name)}:
         reading.entity_problem = reading.entity_problem or f"{name}: no entity {min(unknown)!r} on the map"
     else:
         check_formula(formula, world, timed=name == "stl")
@@ -86,4 +126,9 @@ def _read_formula(reading: ParsedSpecification, name: str, value: object, world:
 
 
 def _entities(formula: f.Formula) -> set[str]:
-    return {node.entity for node in f.walk(formula) if isinstance(node, f.Region | f.Compare) and node.entity}
+    places = (
+        node.entity if isinstance(node, f.Region) else node.place
+        for node in f.walk(formula)
+        if isinstance(node, f.Region | f.Compare | f.Manoeuvre)
+    )
+    return {place for place in places if isinstance(place, str)}

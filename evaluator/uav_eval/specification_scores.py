@@ -1,12 +1,13 @@
 """How near a method's specification is to the gold. A row that lacks what other rows supply scores 0."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from uav_eval.answer import GoldTask
 from uav_eval.constraints import NO_OVERLAP, overlap
 from uav_eval.equivalence import Match, compare
 from uav_eval.reading import ParsedSpecification
-from uav_nl2stl.mission import MissionError, compile_mission
+from uav_nl2stl.mission import MissionError, compile_form
 
 
 @dataclass(frozen=True)
@@ -60,17 +61,19 @@ def _grounding(case: GoldTask, reading: ParsedSpecification, by_task_ir: bool) -
 
 
 def _match(case: GoldTask, reading: ParsedSpecification, same_constraints: bool) -> Match:
-    """Everything that the row gives must agree with the gold."""
-    if reading.asks or not case.formulas:
-        return Match.SAME if same_constraints else Match.DIFFERENT
-    gold = case.formulas
-    pairs = [(formula, gold[name]) for name, formula in reading.formulas.items()]
-    if reading.given == {"ltl"}:  # nothing else carries the numbers, so the LTL has to
-        pairs = [(reading.formulas["ltl"], gold["stl"])]
-    if reading.task_ir is not None and not same_constraints:
-        try:
-            pairs.append((compile_mission(reading.task_ir, case.world, case.task.initial_state).stl, gold["stl"]))
-        except MissionError:
+    """Everything that the row gives must agree with the gold: its TaskIR by the normal form, its formulas by Spot."""
+    if reading.task_ir is not None or not case.formulas:
+        if not same_constraints:
             return Match.DIFFERENT
-    verdicts = {compare(predicted, wanted, case.world.map) for predicted, wanted in pairs}
+        if reading.asks or not case.formulas:
+            return Match.SAME
+    gold = case.formulas
+    pairs = {name: (formula, gold[name]) for name, formula in reading.formulas.items() if formula != gold[name]}
+    if reading.given == {"ltl"}:  # nothing else carries the numbers, so the LTL has to
+        pairs = {"ltl": (reading.formulas["ltl"], gold["stl"])}
+    if pairs and reading.form is not None:
+        with suppress(MissionError):  # what a matching TaskIR compiles to matches too, however large it is
+            own = compile_form(reading.form, case.world)
+            pairs = {name: pair for name, pair in pairs.items() if pair[0] != getattr(own, name)}
+    verdicts = {compare(predicted, wanted, case.world.map) for predicted, wanted in pairs.values()}
     return next((verdict for verdict in (Match.DIFFERENT, Match.TOO_LARGE) if verdict in verdicts), Match.SAME)

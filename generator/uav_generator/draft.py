@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import shapely
 
 from uav_generator.brief import Brief, meaning
 from uav_generator.scene import CityIndex, MisfitError
@@ -13,9 +12,9 @@ from uav_nl2stl.arrays import Booleans, Floats
 from uav_nl2stl.logic.formula import Formula
 from uav_nl2stl.logic.trace import PERIOD_S
 from uav_nl2stl.mission import compile_mission
+from uav_nl2stl.mission.compiler import presence
 from uav_nl2stl.planning import plan
-from uav_nl2stl.verifier import verify
-from uav_nl2stl.world.trajectory import positions_at
+from uav_nl2stl.verifier import Flight, FlightTrace, verify
 from uav_schemas.diagnostic import Status
 from uav_schemas.task_ir import Action
 from uav_schemas.world import InitialState
@@ -58,12 +57,14 @@ class TaskDraft:
 
     def arrivals_s(self) -> list[float]:
         """About when the flight begins the last visit of each step."""
-        points = positions_at(self.flight, np.append(np.arange(0, self.cost_s, PERIOD_S), self.cost_s))
+        world = self.scene.world
+        trace = FlightTrace(Flight(self.flight, world), np.append(np.arange(0, self.cost_s, PERIOD_S), self.cost_s))
         arrivals, now = [], 0
         for step in self.brief.steps:
             default_s = self.scene.map.rules.dwell_s if step.action is Action.HOLD else 0
             stay = round((step.dwell.si if step.dwell else default_s) / PERIOD_S)
-            places = [self._inside(place, points) for place in self.scene.required(step.places, step.fallback)]
+            required = self.scene.required(step.places, step.fallback)
+            places = [trace.margins(presence(place, world)) >= 0 for place in required]
             for _ in range(step.laps):
                 if step.verb == "via" or "ordered" in step.verb:
                     for inside in places:
@@ -74,12 +75,6 @@ class TaskDraft:
             arrivals.append(self.cost_s if step.action is Action.LAND else now * PERIOD_S)
             now += stay
         return arrivals
-
-    def _inside(self, place: str, points: Floats) -> Booleans:
-        entity = self.scene.entities[place]
-        across = shapely.distance(self.scene.shapes[place], shapely.points(points[:, 1:3]))
-        apart = np.hypot(across, points[:, 3] - points[:, 3].clip(*entity.z))
-        return np.asarray(apart <= (self.scene.map.rules.approach_m if entity.solid else 0))
 
 
 def formula_of(brief: Brief, scene: CityIndex, start: InitialState) -> Formula:

@@ -1,11 +1,13 @@
 import pytest
 
 from uav_eval import evaluate, scoring
-from uav_eval.constraints import flatten, overlap
+from uav_eval.constraints import constraints_of, overlap
 from uav_eval.equivalence import Match, compare
 from uav_nl2stl.logic import parse
 from uav_nl2stl.logic.spot_bridge import spot_available
-from uav_schemas import TaskIR
+from uav_nl2stl.mission import lower
+from uav_nl2stl.world import World
+from uav_schemas import InitialState, TaskIR
 
 needs_spot = pytest.mark.skipif(not spot_available(), reason="needs Spot")
 
@@ -20,8 +22,30 @@ def mission(*goals, order=(), **more):
     }
 
 
-def f1(predicted, gold):
-    return overlap(*(flatten(TaskIR.model_validate(task_ir), 3.0) for task_ir in (predicted, gold))).f1
+def f1(predicted, gold, world):
+    forms = (lower(TaskIR(**each), world, InitialState(x=40, y=40, z=60)) for each in (predicted, gold))
+    return overlap(*(constraints_of(form, world) for form in forms)).f1
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (mission("p patrol pad_A pad_B"), mission("b reach pad_B", "a reach pad_A")),
+        (
+            mission({"name": "p", "action": "patrol", "targets": ["pad_A", "pad_B"], "ordered": True}),
+            mission("b reach pad_B", "a reach pad_A", order=["a b"]),
+        ),
+        (mission("g land pad_C", fallbacks=[{"goal": "g", "targets": ["pad_B"]}]), mission("g finish pad_B")),
+        (mission("a hold pad_A", "b land pad_B"), mission("a hold pad_A", "b land pad_B", order=["a b"])),
+        (mission("a reach pad_A", "b reach pad_A"), mission("a reach pad_A")),
+        (
+            mission("g reach p", entities=[{"id": "p", "position": {"x": 90, "y": 40}}]),
+            mission("g reach q", entities=[{"id": "q", "position": {"east_m": 50}}]),
+        ),
+    ],
+)
+def test_two_ways_to_say_one_mission_have_f1_1(riverside, one, other):
+    assert f1(one, other, riverside) == 1
 
 
 def test_f1_ignores_names_order_spans_default_dwells_and_implied_orders(score):
@@ -57,7 +81,10 @@ def test_a_selection_and_its_place_are_the_same(score):
         assert (scored.semantic_f1, scored.grounding_accuracy) == (1, 1)
 
 
-def test_f1_sees_each_kind_of_difference():
+def test_f1_sees_each_kind_of_difference(riverside):
+    names = {"pad_A": "A", "pad_B": "B", "depot_2": "X", "charger_1": "Y"}
+    entities = [each.model_copy(update={"id": names.get(each.id, each.id)}) for each in riverside.map.entities]
+    world = World(riverside.map.model_copy(update={"entities": tuple(entities)}))
     there_and_back = ["a reach A", "b reach B", "c reach A"]
 
     def variant(order=("a b", "b c"), **more):
@@ -72,6 +99,9 @@ def test_f1_sees_each_kind_of_difference():
         variant(time_windows=[{"goal": "a", "latest_s": 9}]),
         variant(time_windows=[{"goal": "c", "latest_s": 9}]),
         variant(time_windows=[{"goal": "c", "earliest_s": 9}]),
+        variant(time_windows=[{"goal": "c", "after": "b", "earliest_s": 9}]),
+        variant(time_windows=[{"goal": "c", "after": "b", "latest_s": 9}]),
+        variant(time_windows=[{"goal": "c", "after": "a", "latest_s": 9}]),
         variant(time_windows=[{"latest_s": 9}]),
         variant(avoid=[{"target": "X"}]),
         variant(avoid=[{"target": "X", "until": "b"}]),
@@ -79,9 +109,24 @@ def test_f1_sees_each_kind_of_difference():
         variant(metric_bounds=[{"signal": "within", "target": "X"}]),
         variant(metric_bounds=[{"signal": "speed", "min": 5}]),
         variant(metric_bounds=[{"signal": "speed", "max": 5}]),
-        variant(fallbacks=[{"goal": "b", "targets": ["X"]}, {"goal": "b", "targets": ["Y"]}]),
-        variant(fallbacks=[{"goal": "b", "targets": ["Y"]}, {"goal": "b", "targets": ["X"]}]),
-        variant(uncertainty=[{"reason": "unsupported"}]),
+        variant(metric_bounds=[{"signal": "speed", "max": 5, "over": "X"}]),
+        variant(metric_bounds=[{"signal": "speed", "max": 5, "over": "X", "within_m": 9}]),
+        variant(metric_bounds=[{"signal": "speed", "max": 5, "scope": {"after": "a"}}]),
+        variant(metric_bounds=[{"signal": "speed", "max": 5, "scope": {"after": "c"}}]),
+        variant(metric_bounds=[{"signal": "speed", "max": 5, "scope": {"once_in": "X"}}]),
+        variant(metric_bounds=[{"signal": "altitude", "at": 50}]),
+        variant(avoid=[{"target": "X", "entries": 1}]),
+        *(mission(f"p {action} A") for action in ("reach", "finish", "touch_down", "follow", "orbit", "survey")),
+        *(
+            mission({"name": "p", "action": action, "targets": ["A"], **more})
+            for action, more in [
+                ("orbit", {"radius_m": 30}),
+                ("orbit", {"laps": 2}),
+                ("survey", {"spacing_m": 9}),
+                ("reach", {"times": 2}),
+                ("reach", {"if_entering": "X"}),
+            ]
+        ),
         patrol(),
         patrol(laps=2),
         patrol(ordered=True),
@@ -91,7 +136,7 @@ def test_f1_sees_each_kind_of_difference():
         {},
     ]
     for row, one in enumerate(variants):
-        assert [f1(one, other) == 1 for other in variants] == [column == row for column in range(len(variants))]
+        assert [f1(one, other, world) == 1 for other in variants] == [column == row for column in range(len(variants))]
 
 
 def test_a_row_that_lacks_what_others_supply_scores_zero(data, gold):
@@ -134,7 +179,7 @@ def test_semantic_match_of_whole_rows(score, gold):
     assert score("nearest", ltl="G F in(charger_1)").semantic_match  # the same on finite traces
     blocked_first = mission("g land pad_C", fallbacks=[{"goal": "g", "targets": ["charger_1"]}])
     scored = score("nearest", task_ir=blocked_first)
-    assert scored.semantic_match and scored.semantic_f1 < 1
+    assert scored.semantic_match and scored.semantic_f1 == 1
     assert score("vague", "NEED_CLARIFICATION", task_ir=gold["vague"]["task_ir"]).semantic_match
 
 
@@ -160,6 +205,10 @@ def test_semantic_match_of_whole_rows(score, gold):
         ("G !in(building_3)", "G !over(building_3)", False),
         ("F in(A) & G in(B)", "F in(A)", False),
         ("X in(A)", "!X !in(A)", False),  # only the second holds on a trace of one step
+        ("F(dist_xy(10, 20) <= 5)", "F(dist_xy(10, 90) <= 5)", False),
+        ("F has_surveyed(A, 30)", "F has_surveyed(B, 30)", False),
+        ("F has_surveyed(A, 30)", "F has_surveyed(A, 20)", False),
+        ("G(!in(A) | F in(B))", "G(in(A) -> F in(B))", True),
         ("F in(A) & false", "F in(A)", False),
         ("false", "F in(A) & G !in(A)", False),
     ],

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from uav_eval.constraints import flatten
+from uav_eval.constraints import constraints_of
 from uav_eval.workflows.audit.corpus import AuditedTask, Problem, Split
 from uav_schemas import Label, TaskType
 from uav_schemas.task_ir import Action, Bound, Doubt
@@ -20,9 +20,10 @@ CLAUSES = (
 def clauses_of(entry: AuditedTask) -> set[str]:
     """Which of CLAUSES the task's gold holds."""
     task_ir, found = entry.task_ir, set[str]()
-    for goal in task_ir.goals:
+    for number, goal in enumerate(task_ir.goals):
         backed = any(fallback.goal == goal.name for fallback in task_ir.fallbacks)
-        taken = backed and all(map(entry.world.is_blocked, goal.targets))
+        visits = [visit for visit in entry.form.visits if visit.citation.field == f"goals.{number}"]
+        taken = all(area.place not in goal.targets for visit in visits for area in visit.areas)
         marks = {
             goal.action.value: True,
             "dwell": goal.dwell_s,
@@ -72,7 +73,7 @@ def _differences(entry: AuditedTask, twin: AuditedTask) -> int:
     if entry.text == twin.text:
         ours, theirs = (set(each.world.map.entities) for each in (entry, twin))
         return max(len(ours - theirs), len(theirs - ours))
-    numbers, others = (flatten(each.task_ir, each.world.rules.dwell_s) for each in (entry, twin))
+    numbers, others = (constraints_of(each.form, each.world) for each in (entry, twin))
     # "30 m from the schools" is one number, however many schools there are.
     pairs = {(key[0], numbers.get(key), others.get(key)) for key in numbers.keys() | others.keys()}
     return sum(ours != theirs for _, ours, theirs in pairs) + (entry.task.map_id != twin.task.map_id)

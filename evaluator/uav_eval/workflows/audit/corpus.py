@@ -6,7 +6,7 @@ from pathlib import Path
 
 from uav_nl2stl.dataset import DatasetInfo, load_dataset, load_manifest, load_maps, map_hash
 from uav_nl2stl.logic import Formula, parse
-from uav_nl2stl.mission import resolve
+from uav_nl2stl.mission import NormalForm, lower, resolve
 from uav_nl2stl.world import World
 from uav_schemas import InputError, Label, ManifestRow, Task, TaskIR
 from uav_schemas.files import parse_json, validate
@@ -37,6 +37,11 @@ class AuditedTask:
     @cached_property
     def task_ir(self) -> TaskIR:
         return resolve(self.written_ir, self.world, self.task.initial_state)
+
+    @cached_property
+    def form(self) -> NormalForm:
+        """Of all that is clear in it."""
+        return lower(self.written_ir.model_copy(update={"uncertainty": ()}), self.world, self.task.initial_state)
 
     @cached_property
     def stl(self) -> Formula:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from uav_eval.workflows.audit.corpus import AuditedTask
-from uav_nl2stl.certificates import certify
+from uav_nl2stl.certificates import certify, certify_mission
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import rtamt_bridge, spot_bridge, to_text
 from uav_nl2stl.mission import compile_mission
@@ -78,6 +78,8 @@ def certificates(entry: AuditedTask) -> Iterator[str]:
     stored, proof = entry.row.certificate, certify(entry.stl, entry.world, entry.task.initial_state)
     if proof is None:
         yield "no certificate proves it impossible"
+    elif certify_mission(entry.form, entry.world, entry.task.initial_state) is None:
+        yield "a certificate refutes its formula, but none its normal form"
     elif stored and {stored.kind, entry.task.failure_type} != {proof.kind}:
         yield f"the certificate or failure_type is not of the proof's kind, {proof.kind}"
     elif stored and stored.lower_bound_s is not None and stored.deadline_s is not None:
