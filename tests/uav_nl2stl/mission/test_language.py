@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
+from uav_nl2stl.certificates import certify_mission
 from uav_nl2stl.logic import parse, to_text
 from uav_nl2stl.mission import MissionError, compile_mission, read_back
 from uav_nl2stl.verifier import verify
@@ -392,3 +393,8 @@ def test_a_task_ir_states_the_version_that_it_needs():
     assert TaskIR(**goals("land A")).schema_version == 1
     for fields in (goals("touch_down A"), ROWS["at most T later"].task_ir):
         assert '"schema_version":2' in TaskIR(**fields).model_dump_json(exclude_defaults=True)
+
+
+@each_row
+def test_no_certificate_refutes_the_row(row, town):
+    assert certify_mission(compile_mission(TaskIR(**row.task_ir), town, row.start).form, town, row.start) is None
