@@ -9,14 +9,16 @@ import shapely
 
 from uav_nl2stl.geo import tags as osm
 from uav_nl2stl.geo.features import Feature, Source, Tally, Tracker
-from uav_nl2stl.geo.geojson import as_tags, properties_of, read_features
+from uav_nl2stl.geo.geojson import as_tags, properties_of, read_features, z_range
 from uav_nl2stl.geo.lengths import FOOT_M, METRES_PER_UNIT, length_m
 from uav_nl2stl.geo.osm import ATTRIBUTION, is_wanted
 from uav_nl2stl.geo.structures import HEIGHT_KEYS, LEVEL_KEYS, TALLEST_M, height_m, structure_of
 from uav_nl2stl.geo.zone_records import is_zone
 from uav_schemas.errors import InputError
 
-_HEIGHT = re.compile(r"height|hgt|hght|hauteur|h(oe|ö|o)he|hoogte|altura|altezza|korkeus|wysoko|vyska|高|(^|_)ht?(_|$)")
+_HEIGHT = re.compile(
+    r"height|hgt|hght|hauteur|h(oe|ö|o)he|hoogte|altura|altezza|korkeus|wysoko|vyska|高|(^|_)(ht?|agl)(_|$)"
+)
 _LEVELS = re.compile(r"floors|flrs|stor(ie|ey)s|levels|etages|geschoss|plantas|kerro|bouwlagen|num_?floor")
 _ELEVATION = re.compile(r"elev|altitud|(^|_)z(_|$)|^z(min|max)|h_(dak|maaiveld)|amsl|_msl")
 _FOOT = re.compile(r"(^|_)(ft|feet)(_|$)|heightft|^height_?roof$")  # the last is New York's
@@ -46,7 +48,9 @@ def read_buildings(path: Path, height_key: str | None, default_m: float, tally: 
         if key in tags and (metres := length_m(tags[key], unit_m)):
             tags = {name: text for name, text in tags.items() if name not in HEIGHT_KEYS} | {"height": str(metres)}
         elif not any(length_m(tags.get(name)) for name in HEIGHT_KEYS):
-            tags |= _foreign_height(tags, default_m, ref, tally)
+            is_open = not geometry.area or osm.category(tags) or any(key in tags for key in _OPEN_GROUND)
+            may_be_built = osm.says(tags, "building") or not is_open
+            tags |= _foreign_height(_z_tags(record["geometry"]) | tags, may_be_built, default_m, ref, tally)
         if explained := _explained(tags, properties, geometry, ref, tally):
             features.append(Feature(ref, explained, geometry))
     if key and key not in keys_seen:
@@ -76,8 +80,15 @@ def _role(key: str) -> str | None:
     return "levels" if _LEVELS.search(key) else "height" if _HEIGHT.search(key) else None
 
 
-def _foreign_height(tags: dict[str, str], default_m: float, ref: str, tally: Tally) -> dict[str, str]:
-    """The tags that say what the publisher's own properties do. Metres are the taller reading of a bare number."""
+def _z_tags(geometry: dict[str, Any]) -> dict[str, str]:
+    low, high = z_range(geometry) or (0.0, 0.0)
+    return {"z_max": f"{high:.2f}"} | ({"z_min": f"{low:.2f}"} if low < high else {}) if high > 0 else {}
+
+
+def _foreign_height(
+    tags: dict[str, str], may_be_built: bool, default_m: float, ref: str, tally: Tally
+) -> dict[str, str]:
+    """The tags that say what the publisher's own properties do. Metres are the taller reading of a number."""
     found: dict[str | None, list[tuple[float, str]]] = {}
     for key, text in tags.items():
         if role := _role(key):
@@ -91,14 +102,15 @@ def _foreign_height(tags: dict[str, str], default_m: float, ref: str, tally: Tal
         top_m, key = max(found["height"])
         unit = "feet" if _FOOT.search(re.sub(r"\W+", "_", key)) else "metres unless it says otherwise"
         tally.assume(f"heights read from the property {key[:40]}, in {unit}", ref)
-    elif "top" in found and "foot" in found and max(found["top"])[0] > min(found["foot"])[0]:
-        top_m = max(found["top"])[0] - min(found["foot"])[0]
-        tally.assume("heights taken as the difference of two elevations, in metres", ref)
-    elif "top" in found and not derived and max(found["top"])[0] > default_m:
-        top_m, key = max(found["top"])
-        tally.assume(f"heights taken from the property {key[:40]}, though it may count from sea level", ref)
     else:
-        return derived
+        # Elevations may be those of the ground alone, so they can raise the guess and never lower it.
+        top_m = (
+            max(found["top"])[0] - min(found.get("foot", [(0.0, "")]))[0] if "top" in found and may_be_built else 0.0
+        )
+        if derived or top_m <= default_m:
+            return derived
+        doubt = "less that of the ground" if "foot" in found else "though it may count from sea level"
+        tally.assume(f"heights taken from the elevation {max(found['top'])[1][:40]}, {doubt}", ref)
     return derived | {"height": str(min(top_m, TALLEST_M))}
 
 

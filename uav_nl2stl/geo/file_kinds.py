@@ -17,7 +17,7 @@ _OPENINGS = {
 _TIFF = (b"ii*\x00", b"mm\x00*", b"ii+\x00")
 
 
-def check_kind(path: Path) -> None:
+def check_kind(path: Path, *, is_text: bool = False) -> None:
     """Refuse a file that is missing or empty, or plainly of another kind."""
     try:
         with path.open("rb") as stream:
@@ -36,3 +36,5 @@ def check_kind(path: Path) -> None:
     for start, description in _OPENINGS.items():
         if opening.startswith(start):
             raise InputError(f"{path}: this is {description}")
+    if is_text and b"\x00" in opening and suffix != ".gz" and not opening.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise InputError(f"{path}: this is a binary file, not GeoJSON or ED-269")

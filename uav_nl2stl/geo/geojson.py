@@ -49,8 +49,9 @@ class FeatureFile:
 
 def read_features(path: Path) -> FeatureFile:
     """The records of a GeoJSON, ED-269, KML or KMZ file."""
-    check_kind(path)
-    if path.suffix.lower() in kml.SUFFIXES:
+    is_kml = path.suffix.lower() in kml.SUFFIXES
+    check_kind(path, is_text=not is_kml)
+    if is_kml:
         return FeatureFile(kml.read_placemarks(path), {})
     text = read_text(path)
     if text.lstrip().startswith("<"):
@@ -119,6 +120,17 @@ def _to_degrees(crs: object, path: Path) -> Callable[[Any], Any] | None:
     except ProjError:
         raise InputError(f"{path}: its coordinate system, {str(name)[:100]}, is not known") from None
     return lambda points: np.column_stack(transformer.transform(*points.T))
+
+
+def z_range(geometry: dict[str, Any]) -> tuple[float, float] | None:
+    """The least and the greatest third coordinate of a geometry that has them."""
+    first = geometry.get("coordinates")
+    while isinstance(first, list) and first and isinstance(first[0], list):
+        first = first[0]
+    if not isinstance(first, list) or len(first) < 3:
+        return None
+    z = shapely.get_coordinates(shape(geometry), include_z=True)[:, 2]
+    return float(z.min()), float(z.max())
 
 
 def properties_of(record: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Lengths as people write them in tags and properties."""
 
 import re
+from functools import lru_cache
 
 from uav_schemas.units import SI_PER_UNIT
 
@@ -19,6 +20,7 @@ _QUANTITY = re.compile(r"(\d*\.?\d+(?:e\+?\d)?|\d+,\d{1,2}|\d{1,3},\d{3}(?=\s*[f
 _PRIMES = str.maketrans("′’″”–−", "''\"\"--")
 
 
+@lru_cache(maxsize=4096)
 def length_m(text: str | None, bare_unit_m: float = 1.0) -> float:
     """The greatest value in "12", "12,5 m", "~40 ft", "10;14", "3-5" or 7'4"; 0 if any part cannot be read."""
     if not text:

@@ -131,13 +131,14 @@ class SolidBuilder:
         return structure, source
 
     def _outlines(self, geometry: Any, structure: Structure) -> Iterator[Any]:
-        if isinstance(geometry, shapely.Point) or (structure.form == "turbine" and not hasattr(geometry, "geoms")):
+        if isinstance(geometry, shapely.Point) or (structure.sweeps and not hasattr(geometry, "geoms")):
             yield widened(geometry, structure.radius_m)
+        elif isinstance(geometry, shapely.LineString) and structure.kind is Kind.BUILDING:
+            yield geometry.convex_hull
         elif isinstance(geometry, shapely.LineString):
             # Span by span: each has its own ground, and a loop must not fill.
             spans = map(shapely.LineString, pairwise(geometry.simplify(0.05).coords))
-            for span in [geometry] if structure.kind is Kind.BUILDING else filter(self._area.intersects, spans):
-                yield span if structure.kind is Kind.BUILDING else widened(span, structure.radius_m)
+            yield from (widened(span, structure.radius_m) for span in spans if self._area.intersects(span))
         elif not isinstance(geometry, shapely.Polygon):
             for part in geometry.geoms:
                 yield from self._outlines(part, structure)

@@ -22,6 +22,7 @@ _LOW_TYPE_M = 25.0
 _LARGEST_HUB_M, _LARGEST_ROTOR_M = 170.0, 175.0
 _ROTOR_OVERHANG_M = 10.0
 _LANE_M = 3.5
+_WIDEST_M = 100.0
 _GUY_REACH = 0.8
 """How far out a mast's guy wires are anchored, as a share of its height."""
 _HUNG_BRIDGES = ("suspension", "cable-stayed", "arch", "truss")
@@ -43,6 +44,7 @@ class Structure:
     height_m: float | None = None
     tall: bool = False
     mounts: bool = False
+    sweeps: bool = False
     form: Literal["block", "wire", "deck", "turbine", "canopy"] = "block"
 
 
@@ -81,9 +83,12 @@ def is_buried(tags: Tags) -> bool:
 
 
 def _greatest(tags: Tags, *keys: str) -> float:
-    """The greatest believable length under these keys, or 0."""
-    lengths = (length_m(tags[key]) for key in keys if key in tags)
-    return max((metres for metres in lengths if metres <= TALLEST_M), default=0.0)
+    """The greatest length under these keys, or 0. One past belief is still taken as large."""
+    metres = 0.0
+    for key in keys:
+        if key in tags:
+            metres = max(metres, min(length_m(tags[key]), TALLEST_M))
+    return metres
 
 
 def _top_m(tags: Tags) -> float:
@@ -125,7 +130,7 @@ def measured(structure: Structure, tags: Tags, extent_m: float, default_m: float
         known = _base_m(tags) + max(guess_m, _greatest(tags, "roof:height")), HeightSource.GUESSED
     radius_m = max(
         _deck_width_m(tags) / 2 if structure.form == "deck" else structure.radius_m,
-        _greatest(tags, "width", "diameter", "diameter_crown") / 2,
+        min(_greatest(tags, "width", "diameter", "diameter_crown") / 2, _WIDEST_M),
         _greatest(tags, "radius", "crane:jib_length", "crane:maxradius"),
         known[0] * _GUY_REACH if "guyed" in tags.get("tower:construction", "") else 0.0,
     )
@@ -146,7 +151,7 @@ def _turbine(structure: Structure, tags: Tags) -> tuple[Structure, HeightSource]
     hub_m = hub_m or stated_m or max(_LARGEST_HUB_M, rotor_m)
     rotor_m = rotor_m or min(1.6 * hub_m, _LARGEST_ROTOR_M)
     radius_m = math.hypot(rotor_m / 2, min(_ROTOR_OVERHANG_M, rotor_m / 4))
-    return replace(structure, radius_m=radius_m, height_m=max(stated_m, hub_m + rotor_m / 2)), source
+    return replace(structure, sweeps=True, radius_m=radius_m, height_m=max(stated_m, hub_m + rotor_m / 2)), source
 
 
 def _bridge_guess_m(tags: Tags, span_m: float) -> float:
@@ -159,4 +164,4 @@ def _bridge_guess_m(tags: Tags, span_m: float) -> float:
 def _deck_width_m(tags: Tags) -> float:
     if tags.get("highway") in ("footway", "path", "cycleway", "steps"):
         return 4.0
-    return 4.0 + _LANE_M * max(_greatest(tags, "lanes", "tracks"), 2.0)
+    return 4.0 + _LANE_M * min(max(_greatest(tags, "lanes", "tracks"), 2.0), 20.0)

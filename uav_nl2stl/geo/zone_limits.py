@@ -93,6 +93,9 @@ def _limit(value: object, unit: object, reference: object, side: Side, doubts: l
     if match is None or not _NOT_SPECIFIED < number < math.inf:
         doubts.append("limits that cannot be read, taken as no limit")
         return None
+    if side == "upper" and isinstance(value, str) and re.fullmatch(r"[1-9]\.\d00", match[2]):
+        doubts.append("upper limits such as 1.500, read as thousands")
+        number *= 1000
     if match[1] or unit == "fl":
         return VerticalLimit(number * 100 * FOOT_M, "STD")
     level = _REFERENCES.get(match[4] or re.sub(r"\W", "", reference))

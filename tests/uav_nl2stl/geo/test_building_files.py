@@ -24,6 +24,7 @@ PLOT = (100, 100, 140, 140)
         ({"b3_h_dak_max": 76, "b3_h_maaiveld": -4}, 80),
         ({"elevation": 80}, 80),
         ({"elevation": 4}, 30),
+        ({"max_elev": 402, "min_elev": 400}, 30),
         ({"num_floors": 22, "height": None, "names": {"primary": "Tower"}}, 80),
         ({"height": -1, "confidence": 0.9}, 30),
         ({"height": None, "name": "Tower"}, 30),
@@ -40,12 +41,20 @@ def test_a_building_is_never_air(town, properties, top_m):
     "properties",
     [
         {"leisure": "park", "height": None, "building": None},
+        {"leisure": "park", "elevation": 400},
         {"name": "Field", "fill": "#0f0"},
         {"name": "Field", "kind": "zone", "crop": "wheat"},
     ],
 )
 def test_open_ground_stays_open(town, properties):
     assert [entity.kind for entity in town.load((PLOT, properties)).map.entities] == ["zone"]
+
+
+def test_a_model_in_three_dimensions_has_its_height(town):
+    ring = town.geometry(PLOT)["coordinates"][0]
+    faces = [[[[*corner, z] for corner in ring]] for z in (400, 480)]
+    path = town.write("town.json", {"type": "Feature", "geometry": {"type": "MultiPolygon", "coordinates": faces}})
+    assert [entity.z for entity in import_map(path).map.entities] == [(0, 80)]
 
 
 def test_an_unknown_key_is_offered_and_can_be_named(town):

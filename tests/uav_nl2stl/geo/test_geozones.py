@@ -86,6 +86,7 @@ ENDLESS = 100_000
         ({"lowerLimit": 50, "upperLimit": 90, "uomDimensions": None}, (15.24, 90), "no unit"),
         ({"upperLimit": 10, "uomDimensions": "FL"}, (0, 504.8), "standard pressure"),
         ({"upperLimit": "see NOTAM"}, (0, ENDLESS), "cannot be read"),
+        ({"upperLimit": "1.500"}, (0, 1500), "thousands"),
         ({"upperLimit": 0}, (0, ENDLESS), "cannot be read"),
         ({"upperLimit": 9, "lowerLimit": 50}, (0, ENDLESS), "not below"),
     ],

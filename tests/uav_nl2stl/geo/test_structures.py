@@ -45,6 +45,8 @@ def load(town):
         (NODE, "man_made=antenna height=300ft", 5, 91),
         (NODE, "man_made=mast tower:construction=guyed_lattice height=250", 200, 250),
         (NODE, "man_made=crane crane:type=tower_crane", 75, 100),
+        (RING, "man_made=crane height=45", 60, 45),
+        (NODE, "man_made=mast height=1200", 5, 1000),
         (NODE, "power=tower height=85", 10, 85),
         (LINE, "power=line", 15, 60),
         (LOOP, "power=minor_line", 2, 15),
