@@ -26,6 +26,7 @@ __all__ = [
 ]
 
 INFO_FILE, TASKS_FILE, MAPS_FILE, MANIFEST_FILE = "dataset.json", "tasks.jsonl", "maps.jsonl", "manifest.jsonl"
+_SHIPPED = {"1.0.0": "data", "2.0.0": "data/2.0.0"}
 Row = TypeVar("Row", bound=BaseModel)
 
 
@@ -46,41 +47,47 @@ class MapRow(Record):
     map: str = Field(description="A map as JSON text")
 
 
-def data_folder(data: PathLike | None = None) -> Path:
-    """The folder `data`, or the one that ships in the package."""
-    return Path(__file__).parent / "data" if data is None else Path(data)
+def data_folder(data: PathLike | None = None, *, version: str | None = None) -> Path:
+    """The folder `data`, or that of a version that ships in the package. With neither, 1.0.0."""
+    if data is not None:
+        if version is not None and (held := dataset_info(data).version) != version:
+            raise InputError(f"{data} holds data {held}, not {version}")
+        return Path(data)
+    if (version or "1.0.0") not in _SHIPPED:
+        raise InputError(f"no data version {version!r}; choose from {', '.join(_SHIPPED)}")
+    return Path(__file__).parent / _SHIPPED[version or "1.0.0"]
 
 
-def dataset_info(data: PathLike | None = None) -> DatasetInfo:
-    path = data_folder(data) / INFO_FILE
+def dataset_info(data: PathLike | None = None, *, version: str | None = None) -> DatasetInfo:
+    path = data_folder(data, version=version) / INFO_FILE
     if not path.is_file():
         raise InputError(f"{path.parent}: no {INFO_FILE} here; give a folder that `uav-eval generate` wrote")
     return read_record(DatasetInfo, path)
 
 
-def load_dataset(split: str, data: PathLike | None = None) -> list[Task]:
+def load_dataset(split: str, data: PathLike | None = None, *, version: str | None = None) -> list[Task]:
     """The tasks of a split, with their gold."""
-    return _rows(Task, TASKS_FILE, split, data)
+    return _rows(Task, TASKS_FILE, split, data_folder(data, version=version))
 
 
-def load_manifest(split: str, data: PathLike | None = None) -> list[ManifestRow]:
+def load_manifest(split: str, data: PathLike | None = None, *, version: str | None = None) -> list[ManifestRow]:
     """Where each task came from, and the certificate of each UNSAT one."""
-    return _rows(ManifestRow, MANIFEST_FILE, split, data)
+    return _rows(ManifestRow, MANIFEST_FILE, split, data_folder(data, version=version))
 
 
-def load_maps(split: str, data: PathLike | None = None) -> dict[str, WorldMap]:
+def load_maps(split: str, data: PathLike | None = None, *, version: str | None = None) -> dict[str, WorldMap]:
     """The maps of a split, by `map_id`."""
     maps = {}
-    for row in _rows(MapRow, MAPS_FILE, split, data):
+    for row in _rows(MapRow, MAPS_FILE, split, data_folder(data, version=version)):
         source = f"map {row.map_id} of {split}"
         maps[row.map_id] = validate(WorldMap, parse_json(row.map, source), source)
     return maps
 
 
-def load_inputs(split: str, data: PathLike | None = None) -> list[AgentInput]:
+def load_inputs(split: str, data: PathLike | None = None, *, version: str | None = None) -> list[AgentInput]:
     """What an agent may see of each task."""
-    maps = load_maps(split, data)
-    tasks = load_dataset(split, data)
+    maps = load_maps(split, data, version=version)
+    tasks = load_dataset(split, data, version=version)
     for task in tasks:
         if task.map_id not in maps:
             raise InputError(f"{task.instruction_id}: its map {task.map_id} is not in {split}/{MAPS_FILE}")

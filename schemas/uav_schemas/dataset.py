@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from uav_schemas.base import Record
+from uav_schemas.base import Record, added
 from uav_schemas.submission import Waypoints
 from uav_schemas.task_ir import Span
 from uav_schemas.world import InitialState
@@ -37,6 +37,22 @@ class EntityAnnotation(Record):
     role: str = Field(description="goal, avoid, within, fallback or ignored")
 
 
+class Clarification(Record):
+    """What the operator would answer to the right question. The defective words are the gold's `uncertainty`."""
+
+    answer: str = Field(description="The words that take the place of the defective ones")
+    task_ir: str = Field(description="The mission with the answer in it, as JSON text; it can be flown")
+    reference_trajectory: Waypoints
+
+
+class ConflictingClause(Record):
+    """One member of a set of demands that cannot be met together, and can without any one of them."""
+
+    field: str = Field(description="Of the gold TaskIR, such as goals.2; or the name of a standing rule")
+    span: Span | None = None
+    entity_ids: tuple[str, ...] = ()
+
+
 class Task(Record):
     instruction_id: str
     map_id: str
@@ -52,6 +68,10 @@ class Task(Record):
     oracle_cost: float | None = Field(description="The least flight time on the lattice, in seconds")
     task_type: TaskType
     tags: tuple[str, ...]
+    grade: int | None = added(description="Difficulty, from 1 to 3; its causes are among the tags")
+    pair_id: str | None = added(description="Shared by the two tasks of a minimal pair")
+    clarification: Clarification | None = added()
+    conflict: tuple[ConflictingClause, ...] = added((), "Why an UNSAT task cannot be flown")
 
 
 class Certificate(Record):

@@ -59,6 +59,11 @@ def manoeuvre_band_m(atom: f.Manoeuvre) -> tuple[float, float]:
     return 0.0, atom.numbers[0] / 2 + SURVEY_TURNING_ROOM_M
 
 
+def at_height(height_m: float) -> f.Formula:
+    low_m, high_m = (round(height_m + side * CRUISE_TOLERANCE_M, 6) for side in (-1, 1))
+    return f.And((f.Compare("altitude", ">=", low_m), f.Compare("altitude", "<=", high_m)))
+
+
 def state_of(invariant: Invariant, *, lands: bool, timed: bool = True) -> f.Formula:
     """What holds at each moment of the invariant's period. Untimed, margins and limits are left out."""
     landing = (LANDING,) if lands else ()
@@ -75,8 +80,7 @@ def state_of(invariant: Invariant, *, lands: bool, timed: bool = True) -> f.Form
             spared = {"altitude": (*VERTICAL_LEGS, *landing), "speed": landing}.get(signal, ())
             state = f.any_of([f.Compare(signal, ">=", value), *spared])
         case Cruise(height_m):
-            low_m, high_m = (round(height_m + side * CRUISE_TOLERANCE_M, 6) for side in (-1, 1))
-            band = f.And((f.Compare("altitude", ">=", low_m), f.Compare("altitude", "<=", high_m)))
+            band = at_height(height_m)
             changing = () if invariant.period == THROUGHOUT else (f.Compare("ground_speed", "<=", _ON_THE_SPOT_MPS),)
             state = f.Or((band, f.Proposition("first_climb"), f.Proposition("last_descent"), *landing, *changing))
     if invariant.where is None:

@@ -7,7 +7,7 @@ from functools import cache
 
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.mission import normal_form as n
-from uav_nl2stl.mission.atoms import LANDING, inside, not_yet_left, state_of
+from uav_nl2stl.mission.atoms import LANDING, at_height, inside, not_yet_left, state_of
 from uav_nl2stl.mission.lowering import lower
 from uav_nl2stl.mission.places import presence_area
 from uav_nl2stl.mission.type_check import MissionError, Problem
@@ -65,6 +65,9 @@ def clauses_of(form: n.NormalForm, world: World, *, timed: bool = True) -> Itera
     for invariant, state in states.items():
         if invariant not in woven:
             yield _invariant(state, invariant.period, form, world, timed), invariant
+        if isinstance(invariant.requirement, n.Cruise) and invariant.period == n.THROUGHOUT and not invariant.where:
+            # A flight made of nothing but exempt parts has not cruised.
+            yield f.Eventually(at_height(invariant.requirement.height_m)), invariant
     for response in form.responses:
         answer = unfold(n.NormalForm((response.visit,)), world, timed=timed)
         yield f.Always(f.Implies(inside(response.trigger), answer)), response
@@ -99,7 +102,7 @@ def _since(visits: tuple[int, ...], lasting: f.Formula, form: n.NormalForm, worl
     @cache
     def at_end_of(index: int, owed: f.Formula | None) -> f.Formula:
         visit, cases = form.visits[index], []
-        for way in ways_of(visit, world):
+        for way in ways_of(visit, world, form.entry_limits):
             then = owed or f.Until(way.there, lasting)
             if way.done is not None:
                 cases.append(f.Implies(way.begun, f.Not(f.Until(way.during, f.And((way.done, f.Not(then)))))))

@@ -62,5 +62,6 @@ def first_change_of_height_s(points: Floats, altitudes_m: Floats, *, either_way:
     if either_way and moving.any() and rises[np.argmax(moving)] < 0:
         rises = -rises
     steep = (rises > 0) & (rises >= LEAST_GRADIENT * runs)
-    rows = np.flatnonzero(np.logical_and.accumulate(steep | ~moving) & steep)
+    pausing = ~moving & (np.cumsum(np.where(moving, 0.0, runs)) <= LEAST_LEG_M)
+    rows = np.flatnonzero(np.logical_and.accumulate(steep | pausing) & steep)
     return abs(float(points[rows[-1] + 1, 0] - points[0, 0])) - _TURN_S if len(rows) else -math.inf

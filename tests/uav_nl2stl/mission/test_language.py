@@ -364,6 +364,23 @@ def test_a_glide_a_slanted_take_off_or_a_crash_is_no_landing(town, moves):
     assert verify(flown((*HOME, 40), *moves), town, land_anywhere=True).stage == "STANDING_RULES"
 
 
+@pytest.mark.parametrize(
+    ("task_ir", "moves"),
+    [
+        (goals(("reach A", {"times": 2}), avoid=[{"target": "A", "entries": 1}]), [A, (160.005, 50), ("wait", 1), A]),
+        (goals("touch_down home", "touch_down home", **bound("altitude", at=90)), [DOWN, ("wait", 4), UP, DOWN]),
+        (
+            goals("reach spot", **at(x=56, y=50), **bound("altitude", at=45)),
+            [*((50 + n / 200, 50) for n in range(1, 400)), ("z", 45)],
+        ),
+    ],
+    ids=["a twitch over the edge", "nothing but landings", "creeping for a pause"],
+)
+def test_exemptions_do_not_add_up_to_a_pass(town, task_ir, moves):
+    stl = compile_mission(TaskIR(**task_ir), town, ROWS["finish"].start).stl
+    assert verify(flown((*HOME, 40), *moves), town, stl).stage == "STL_ROBUSTNESS"
+
+
 def test_a_roof_is_spared_only_while_the_flight_lands_on_it(town):
     flight = flown((*HOME, 40), HALL, ("z", 20), ("wait", 2), UP, (300, 150), ("z", 21), HALL)
     assert "hall" in verify(flight, town, land_anywhere=True).repair_hint
