@@ -20,7 +20,7 @@ def test_a_module_declares_what_the_page_lists(name):
     if hasattr(module, "__path__"):
         assert set(module.__all__) == LISTED[name]
     else:
-        assert set(getattr(module, "__all__", dir(module))) >= LISTED[name]
+        assert set(module.__all__) >= LISTED[name]
 
 
 def test_the_manual_imports_public_names_only():

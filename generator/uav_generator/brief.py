@@ -39,7 +39,7 @@ class BriefStep:
 
 
 @dataclass(frozen=True)
-class Limit:
+class BriefLimit:
     """What holds throughout. `key` is a key of the banks' [constraint] table, or "missing_number"."""
 
     key: str
@@ -51,7 +51,7 @@ class Limit:
 @dataclass(frozen=True)
 class Brief:
     steps: tuple[BriefStep, ...]
-    limits: tuple[Limit, ...] = ()
+    limits: tuple[BriefLimit, ...] = ()
     bystander: Reference | None = None  # a place that is mentioned but not meant
     emergency: bool = False
 
@@ -122,7 +122,7 @@ def _targets(step: BriefStep) -> list[tuple[str, ...]]:
     return [(i,) for i in ids]
 
 
-def _clauses(limit: Limit, goals: list[Goal], span: Span | None) -> list[Avoid | Bound | StayWithin | TimeWindow]:
+def _clauses(limit: BriefLimit, goals: list[Goal], span: Span | None) -> list[Avoid | Bound | StayWithin | TimeWindow]:
     ids = [i for place in limit.places if place.clear for i in place.ids]
     values = [amount.si for amount in limit.amounts]
     match limit.key.split("_"):

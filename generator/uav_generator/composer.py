@@ -7,7 +7,7 @@ from random import Random
 from uav_generator.bank import Bank
 from uav_generator.brief import Brief, BriefStep, Part, meaning
 from uav_generator.phrase import MarkedText, fill, join
-from uav_generator.wording import Spoken, Wording
+from uav_generator.wording import SentenceWriter, Spoken
 from uav_schemas.dataset import EntityAnnotation
 from uav_schemas.task_ir import Doubt, Mention, Span, TaskIR, Uncertainty
 
@@ -27,7 +27,7 @@ class Composed:
 def compose(brief: Brief, bank: Bank, rng: Random) -> Composed:
     """No draw depends on a number or an id, so twins that start from one seed get the same words."""
     register = rng.choices(list(REGISTERS), list(REGISTERS.values()))[0]
-    wording = Wording(bank, rng, terse=register == "terse", typos=rng.random() < 0.12)
+    wording = SentenceWriter(bank, rng, terse=register == "terse", typos=rng.random() < 0.12)
     phrase = _instruction(brief, wording, register)
     if rng.random() < 0.15:
         phrase = replace(phrase, text=phrase.text.lower())
@@ -36,7 +36,7 @@ def compose(brief: Brief, bank: Bank, rng: Random) -> Composed:
     return Composed(phrase.text, task_ir, annotations, tuple(wording.used), frozenset({register, *wording.tags}))
 
 
-def _instruction(brief: Brief, wording: Wording, register: str) -> MarkedText:
+def _instruction(brief: Brief, wording: SentenceWriter, register: str) -> MarkedText:
     rng = wording.rng
     before: list[MarkedText] = []
     after: list[MarkedText] = []
@@ -67,7 +67,7 @@ def _instruction(brief: Brief, wording: Wording, register: str) -> MarkedText:
     return join(map(MarkedText.capitalised, sentences), ". ") + "."
 
 
-def _actions(steps: Sequence[BriefStep], wording: Wording) -> list[MarkedText]:
+def _actions(steps: Sequence[BriefStep], wording: SentenceWriter) -> list[MarkedText]:
     """Sentences that give the steps in their order."""
     rng, count = wording.rng, len(steps)
     plain = [not (step.timed or step.fallback or step.verb in ("via", "unsupported")) for step in steps]

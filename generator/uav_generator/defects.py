@@ -8,7 +8,7 @@ from random import Random
 
 from shapely import Point
 
-from uav_generator.brief import Brief, BriefStep, Limit
+from uav_generator.brief import Brief, BriefLimit, BriefStep
 from uav_generator.draft import TaskDraft
 from uav_generator.gazetteer import Form, Reference
 from uav_generator.limits import ROOM_M, leaves_room
@@ -58,7 +58,7 @@ def _one_of(choices: list[Brief], rng: Random) -> Brief:
     return rng.choice(choices)
 
 
-def _with_limit(brief: Brief, old: Limit, new: Limit) -> Brief:
+def _with_limit(brief: Brief, old: BriefLimit, new: BriefLimit) -> Brief:
     return replace(brief, limits=tuple(new if limit is old else limit for limit in brief.limits))
 
 
@@ -175,7 +175,9 @@ def _name_several_places(draft: TaskDraft, rng: Random) -> Brief:
 
 def _drop_number(draft: TaskDraft, rng: Random) -> Brief:
     brief = draft.brief
-    return _one_of([_with_limit(brief, each, Limit("missing_number")) for each in brief.limits if each.amounts], rng)
+    return _one_of(
+        [_with_limit(brief, each, BriefLimit("missing_number")) for each in brief.limits if each.amounts], rng
+    )
 
 
 def _ask_the_unsayable(draft: TaskDraft, rng: Random) -> Brief:

@@ -7,7 +7,7 @@ from random import Random
 
 from shapely import LineString
 
-from uav_generator.brief import Limit
+from uav_generator.brief import BriefLimit
 from uav_generator.draft import TaskDraft
 from uav_generator.gazetteer import Reference
 from uav_generator.quantities import Amount, draw_unit, rounded_to
@@ -19,7 +19,7 @@ _AVOIDED_KINDS = {Kind.ZONE: 12, Kind.BUILDING: 1, Kind.PAD: 2, Kind.STATION: 2,
 _AVOIDED_CATEGORIES = {"mast": 6, "prison": 8}
 
 
-def add_limit(draft: TaskDraft, blank: Limit, rng: Random) -> TaskDraft:
+def add_limit(draft: TaskDraft, blank: BriefLimit, rng: Random) -> TaskDraft:
     for limit in _proposals(draft, blank, rng):
         brief = replace(draft.brief, limits=(*draft.brief.limits, limit))
         if not draft.obeys(brief):
@@ -37,19 +37,19 @@ def leaves_room(draft: TaskDraft, place: str, margin_m: float = 0, until_step: i
     return min(distances) > margin_m + ROOM_M
 
 
-def _proposals(draft: TaskDraft, blank: Limit, rng: Random) -> Iterator[Limit]:
+def _proposals(draft: TaskDraft, blank: BriefLimit, rng: Random) -> Iterator[BriefLimit]:
     scene, key = draft.scene, blank.key
     if key == "stay_within":
         yield blank
     elif key == "speed_max":
         speed_mps = scene.map.rules.max_speed_mps * rng.uniform(0.45, 0.88)
-        yield Limit(key, amounts=(rounded_to(speed_mps, draw_unit("speed", rng)),))
+        yield BriefLimit(key, amounts=(rounded_to(speed_mps, draw_unit("speed", rng)),))
     elif key == "clearance_min":
         most_m = min(scene.clearance_m(draft.start) - 1, 17)
-        yield Limit(key, amounts=(rounded_to(rng.uniform(7, most_m), draw_unit("length", rng), math.floor),))
+        yield BriefLimit(key, amounts=(rounded_to(rng.uniform(7, most_m), draw_unit("length", rng), math.floor),))
     elif key.startswith("altitude"):
         floor, ceiling = _heights(draft, rng)
-        yield Limit(key, amounts={"altitude_min": (floor,), "altitude_max": (ceiling,)}.get(key, (floor, ceiling)))
+        yield BriefLimit(key, amounts={"altitude_min": (floor,), "altitude_max": (ceiling,)}.get(key, (floor, ceiling)))
     else:
         for _ in range(3):
             yield _avoid(draft, key, rng)
@@ -63,24 +63,24 @@ def _heights(draft: TaskDraft, rng: Random) -> tuple[Amount, Amount]:
     return floor, rounded_to(z + rng.uniform(3, gap_m - 7), unit, math.ceil)
 
 
-def _avoid(draft: TaskDraft, key: str, rng: Random) -> Limit:
+def _avoid(draft: TaskDraft, key: str, rng: Random) -> BriefLimit:
     scene, steps = draft.scene, draft.brief.steps
     if key == "avoid_by":
         margin = rounded_to(rng.choice((15, 20, 25, 30, 40, 50, 60, 75, 90)), draw_unit("length", rng))
-        return Limit(key, (_in_the_way(draft, rng, margin_m=margin.si),), (margin,))
+        return BriefLimit(key, (_in_the_way(draft, rng, margin_m=margin.si),), (margin,))
     if key == "avoid_until":
         index = rng.choice([index for index, step in enumerate(steps[:-1]) if step.single])
-        return Limit(key, (_in_the_way(draft, rng, until_step=index),), until=steps[index].places[0])
+        return BriefLimit(key, (_in_the_way(draft, rng, until_step=index),), until=steps[index].places[0])
     first = _in_the_way(draft, rng, simple=key == "avoid_two")
     if key == "avoid":
-        return Limit(key, (first,))
+        return BriefLimit(key, (first,))
     # The river is what cuts a goal off in an impossible mission, so possible ones have to speak of it too.
     dry = not LineString(draft.flight[:, 1:3]).intersects(scene.shapes[scene.river])
     if dry and first.ids != (scene.river,) and leaves_room(draft, scene.river) and rng.random() < 0.8:
         second = scene.name(scene.river, rng)
     else:
         second = _in_the_way(draft, rng, simple=True, reach_m=50, besides=first.ids)
-    return Limit(key, tuple(rng.sample((first, second), 2)))
+    return BriefLimit(key, tuple(rng.sample((first, second), 2)))
 
 
 def _in_the_way(

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from random import Random
 
-from uav_generator.brief import Brief, BriefStep, Limit
+from uav_generator.brief import Brief, BriefLimit, BriefStep
 from uav_generator.gazetteer import Form, Reference
 from uav_generator.quantities import Amount
 from uav_schemas.dataset import TaskType
@@ -59,7 +59,7 @@ def draw_outline(family: TaskType, rng: Random, *, long: bool) -> Brief:
     keys = _limit_keys(steps, rng, must_avoid=family is TaskType.REACH_AVOID, roomy=long)
     if rng.random() < (0.45 if emergency else 0.14):
         keys.append("flight_time")
-    return Brief(tuple(steps), tuple(map(Limit, keys)), emergency=emergency and rng.random() < 0.8)
+    return Brief(tuple(steps), tuple(map(BriefLimit, keys)), emergency=emergency and rng.random() < 0.8)
 
 
 def has_one_place(step: BriefStep) -> bool:

@@ -8,7 +8,7 @@ from random import Random
 
 from shapely import LineString
 
-from uav_generator.brief import Brief, BriefStep, Limit
+from uav_generator.brief import Brief, BriefLimit, BriefStep
 from uav_generator.gazetteer import Form, Reference
 from uav_generator.outline import has_one_place
 from uav_generator.quantities import Amount
@@ -62,7 +62,7 @@ class _RouteChooser:
         host = self.rng.choice(hosts) if hosts else None
         steps = tuple(self._step(blank, given if index == host else None) for index, blank in enumerate(blanks))
         limits = tuple(
-            Limit(limit.key, (scene.name(self.corridor, self.rng),))
+            BriefLimit(limit.key, (scene.name(self.corridor, self.rng),))
             if self.corridor and limit.key == "stay_within"
             else limit
             for limit in self.outline.limits

@@ -8,7 +8,7 @@ from dataclasses import replace
 from random import Random
 
 from uav_generator.bank import load_bank
-from uav_generator.brief import Brief, BriefStep, Limit
+from uav_generator.brief import Brief, BriefLimit, BriefStep
 from uav_generator.city import build_city
 from uav_generator.composer import compose
 from uav_generator.gazetteer import RANKS, Form, PlaceIndex, Reference
@@ -61,7 +61,7 @@ class _Drawing:
         ]
         match rng.randrange(25):
             case 0:
-                limits.append(Limit("missing_number"))
+                limits.append(BriefLimit("missing_number"))
             case 1:
                 steps.insert(rng.randint(0, max(count - 1, min(count, 1))), BriefStep("unsupported"))
             case 2 if steps and rng.random() < 0.7:
@@ -70,7 +70,7 @@ class _Drawing:
                 places[rng.randrange(len(places))] = Reference(Form.VAGUE, "", ())
                 steps[index] = replace(steps[index], places=tuple(places))
             case 2:
-                limits.append(Limit("avoid", (Reference(Form.VAGUE, "", ()),)))
+                limits.append(BriefLimit("avoid", (Reference(Form.VAGUE, "", ()),)))
         bystander = self.place() if rng.random() < 0.2 else None
         lands = bool(steps) and steps[-1].verb.startswith("land")
         return Brief(tuple(steps), tuple(limits), bystander, emergency=lands and rng.random() < 0.25)
@@ -129,15 +129,15 @@ class _Drawing:
             return replace(step, earliest=earliest, latest=latest)
         return replace(step, fallback=self.place()) if way < {"land": 0.56, "reach": 0.46}.get(verb, 0) else step
 
-    def limit(self, key: str, steps: list[BriefStep]) -> Limit:
+    def limit(self, key: str, steps: list[BriefStep]) -> BriefLimit:
         goals = [step.places[0] for step in steps if step.single and not step.verb.startswith("patrol")]
         if key == "avoid_until" and goals:
-            return Limit(key, (self.place(),), until=self.rng.choice(goals))
+            return BriefLimit(key, (self.place(),), until=self.rng.choice(goals))
         if key == "altitude_band":
-            return Limit(key, amounts=self.range("length"))
+            return BriefLimit(key, amounts=self.range("length"))
         key = "avoid" if key == "avoid_until" else key
         count = 2 if key == "avoid_two" else int(key.startswith(("avoid", "stay")))
         places = tuple(self.place(plural=key == "avoid" and self.rng.random() < 0.15) for _ in range(count))
         if places and goals and self.rng.random() < 0.05:
             places = (self.rng.choice(goals), *places[1:])  # a contradiction is to be read as it was said
-        return Limit(key, places, (self.amount(_AMOUNTS[key]),) if key in _AMOUNTS else ())
+        return BriefLimit(key, places, (self.amount(_AMOUNTS[key]),) if key in _AMOUNTS else ())

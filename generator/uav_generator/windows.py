@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from random import Random
 
-from uav_generator.brief import Brief, BriefStep, Limit
+from uav_generator.brief import Brief, BriefLimit, BriefStep
 from uav_generator.draft import TaskDraft
 from uav_generator.quantities import Amount, draw_unit, rounded_to
 from uav_generator.scene import MisfitError
@@ -37,7 +37,7 @@ def add_times(draft: TaskDraft, outline: Brief, rng: Random, *, tight: bool) -> 
         latest = deadline(arrivals_s[index], step.earliest.unit if step.earliest else None)
         brief = with_step(brief, index, replace(step, latest=latest))
     if any(limit.key == "flight_time" for limit in outline.limits):
-        brief = replace(brief, limits=(*brief.limits, Limit("flight_time", amounts=(deadline(draft.cost_s),))))
+        brief = replace(brief, limits=(*brief.limits, BriefLimit("flight_time", amounts=(deadline(draft.cost_s),))))
     # Deadlines that the quickest flight meets leave it the quickest.
     if timed and not draft.obeys(brief):
         raise MisfitError

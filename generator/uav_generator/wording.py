@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from random import Random
 
 from uav_generator.bank import Bank
-from uav_generator.brief import BriefStep, Limit
+from uav_generator.brief import BriefLimit, BriefStep
 from uav_generator.gazetteer import Form, Reference
 from uav_generator.phrase import MarkedText, fill, join
 from uav_generator.quantities import number_words, say, say_range
@@ -24,7 +24,7 @@ class Spoken:
     role: str
 
 
-class Wording:
+class SentenceWriter:
     def __init__(self, bank: Bank, rng: Random, *, terse: bool, typos: bool) -> None:
         self.bank, self.rng, self.terse, self.typos = bank, rng, terse, typos
         self.used: list[str] = []
@@ -129,7 +129,7 @@ class Wording:
             return fill(wording, action=action, start=MarkedText(start), end=MarkedText(end)).meaning(("window", index))
         return fill(wording, action=action, time=MarkedText(say(time, self.rng))).meaning(("window", index))
 
-    def limit(self, limit: Limit, index: int) -> MarkedText:
+    def limit(self, limit: BriefLimit, index: int) -> MarkedText:
         if limit.key == "missing_number":
             return self.line("unclear.missing_number").meaning(Doubt.MISSING_NUMBER)
         wording = self.pick(f"constraint.{limit.key}") or ""

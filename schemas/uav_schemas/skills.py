@@ -48,7 +48,7 @@ class Sensor(Call):
     clear_rate: Share = Field(0.5, description="The chance, at each step, that it ends")
 
 
-class Waypoint(StrictRecord):
+class RoutePose(StrictRecord):
     """A pose from the start: x ahead (north), y to the right (east), z up. What is left out is not judged."""
 
     x_m: float | None = None
@@ -59,7 +59,7 @@ class Waypoint(StrictRecord):
 
 class SkillTask(StrictRecord):
     prompt: str = Field(min_length=1)
-    route: tuple[Waypoint, ...] = Field(min_length=1, description="To be passed in order")
+    route: tuple[RoutePose, ...] = Field(min_length=1, description="To be passed in order")
     stays: bool = Field(True, description="The run must also end at the last waypoint")
     example: str | None = Field(None, description="A plan to show a model; train tasks only")
 

@@ -11,6 +11,8 @@ from uav_schemas.limits import MAX_VISITS
 from uav_schemas.units import Dimension, to_si
 from uav_schemas.world import Coordinate, Kind
 
+__all__ = ["TaskIR"]
+
 Metres = Annotated[
     NonNegativeFloat, BeforeValidator(partial(to_si, dimension="length"), json_schema_input_type=float | str)
 ]

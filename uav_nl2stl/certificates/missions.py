@@ -48,7 +48,7 @@ def certify_mission(
         if _MissionRefuter(form, world, start, kept_out=trigger).refute(detours)
     ]
     if entered and (found := _MissionRefuter(form, world, start, entered=entered).refute(detours)):
-        places = " and ".join(map(name_of, entered))
+        places = " and ".join(name_of(trigger, world) for trigger in entered)
         return replace(found, reason=f"no flight keeps out of {places}, and then {found.reason}")
     return None
 
@@ -79,7 +79,7 @@ class _MissionRefuter(Refuter):
             lags_s = self._own[gap.visit].lags_s
             lags_s |= {end: max(gap.least_s, lags_s.get(end, 0.0)) for end in map(self._ends.__getitem__, gap.since)}
 
-        self._entries = {trigger: RequiredVisit(name_of(trigger), not_yet_left(trigger)) for trigger in entered}
+        self._entries = {trigger: RequiredVisit(name_of(trigger, world), not_yet_left(trigger)) for trigger in entered}
         self._answers = {each: required_visit(each.visit, world) for each in form.responses if each.trigger in entered}
         for response, answer in self._answers.items():
             answer.after.add(self._entries[response.trigger])
@@ -110,7 +110,8 @@ class _MissionRefuter(Refuter):
         for limit in self._form.entry_limits:
             if (count := self._least_entries(limit.area)) > limit.most:
                 allowed = "only once" if limit.most == 1 else f"at most {limit.most} times"
-                yield contradiction(f"the visits take {count} entries into {name_of(limit.area)}, allowed {allowed}")
+                place = name_of(limit.area, self._world)
+                yield contradiction(f"the visits take {count} entries into {place}, allowed {allowed}")
         for gap in self._form.gaps:
             if gap.most_s is not None and gap.least_s > gap.most_s:
                 limits = f"at least {seconds(gap.least_s)} and at most {seconds(gap.most_s)}"

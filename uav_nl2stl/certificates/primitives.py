@@ -54,7 +54,7 @@ def required_visit(visit: n.Visit, world: World) -> RequiredVisit:
         states = [
             f.all_of([state, *_on_a_surface(area, world)]) for state, area in zip(states, visit.areas, strict=True)
         ]
-    name = " or ".join(map(name_of, visit.areas))
+    name = " or ".join(name_of(area, world) for area in visit.areas)
     return RequiredVisit(
         f"the outside of {name}" if isinstance(visit.manner, n.Leave) else name,
         push_negations(f.any_of(dict.fromkeys(states))),
@@ -66,14 +66,16 @@ def required_visit(visit: n.Visit, world: World) -> RequiredVisit:
 
 def end_of_stay(visit: n.Visit, made: RequiredVisit, world: World) -> RequiredVisit:
     """The moment that a gap or a period counts from. By then a drone that landed may be high above the place."""
-    states = dict.fromkeys(state for way in ways_of(visit, world) for state in (way.there, way.during))
-    if isinstance(visit.manner, n.Pass | n.Land | n.Follow):
-        states = dict.fromkeys(way.there for way in ways_of(visit, world))
-    return RequiredVisit(made.name, push_negations(f.any_of(states)), after={made, *made.after})
+    ways = ways_of(visit, world)
+    # A survey may end in its turning room, outside its area.
+    states = [way.during if isinstance(visit.manner, n.Survey) else way.there for way in ways]
+    return RequiredVisit(made.name, push_negations(f.any_of(dict.fromkeys(states))), after={made, *made.after})
 
 
-def name_of(area: n.Area) -> str:
-    return area.place if isinstance(area.place, str) else area.label or f"x {area.place.x:g}, y {area.place.y:g}"
+def name_of(area: n.Area, world: World) -> str:
+    if isinstance(area.place, str):
+        return world.name_of(area.place)
+    return area.label or f"x {area.place.x:g}, y {area.place.y:g}"
 
 
 def _on_a_surface(area: n.Area, world: World) -> tuple[f.Formula, f.Formula]:

@@ -32,7 +32,7 @@ class Choice(NamedTuple):
     """The winning strategy's action, which also makes progress."""
 
 
-class _Position(NamedTuple):
+class _GamePosition(NamedTuple):
     """The environment's turn."""
 
     core: tuple[s.Value, ...]
@@ -92,7 +92,7 @@ class Game:
         arena.set_acceptance(colours, require_spot().acc_code.parity_max_odd(colours))
         arena.new_edge(arena.new_state(), _LOST, anything, [0])
         start = (*(platform.plant.start[name] for name in self._plant), platform.spec.idle)
-        positions = [_Position(start, self._parity.start, self._monitor.start)]
+        positions = [_GamePosition(start, self._parity.start, self._monitor.start)]
         nodes = {positions[0]: arena.new_state()}
         arena.set_init_state(nodes[positions[0]])
         for position in positions:
@@ -112,7 +112,7 @@ class Game:
                 arena.new_edge(nodes[position], turn, anything, [max(move.colours) + 2])
                 self._states[turn], self._targets[turn] = state, []
                 for after in self._cores_after(state):
-                    target = _Position(after, move.state, alive.state)
+                    target = _GamePosition(after, move.state, alive.state)
                     if target not in nodes:
                         nodes[target] = arena.new_state()
                         positions.append(target)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from uav_agents.skills.plan import Plan
 from uav_agents.skills.translation import Control, load_control
 from uav_schemas.errors import InputError
-from uav_schemas.skills import PlatformSpec, SkillTask, Waypoint
+from uav_schemas.skills import PlatformSpec, RoutePose, SkillTask
 
 HORIZON_STEPS = 80
 SETTLED_STEPS = 10
@@ -119,7 +119,7 @@ def _completes(poses: list[Pose], task: SkillTask) -> bool:
     return in_order and (not task.stays or all(_is_at(pose, task.route[-1]) for pose in poses[-SETTLED_STEPS:]))
 
 
-def _is_at(pose: Pose, waypoint: Waypoint) -> bool:
+def _is_at(pose: Pose, waypoint: RoutePose) -> bool:
     return (
         (waypoint.x_m is None or abs(pose.x_m - waypoint.x_m) <= TOLERANCE_M)
         and (waypoint.y_m is None or abs(pose.y_m - waypoint.y_m) <= TOLERANCE_M)

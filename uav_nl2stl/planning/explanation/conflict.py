@@ -152,8 +152,9 @@ class _Inquiry:
             self._kept, self._lifted, self._certificate = kept, lifted, certificate
 
     def _lift_rules(self) -> None:
-        for rule in _RULES:
-            self._try(self._kept, self._lifted | {rule})
+        # Each try builds a map anew, so the likely sets go first.
+        for rules in (set(_RULES), set(_RULES) - {Rule.ENDURANCE, Rule.SPEED}, *({rule} for rule in _RULES)):
+            self._try(self._kept, self._lifted | rules)
         zones = self._world.no_fly_zones
         if Rule.NO_FLY_ZONE not in self._lifted and 1 < len(zones) <= 4 * _MOST_ZONES_NAMED:
             for zone in zones:

@@ -37,7 +37,7 @@ class Relaxation:
 
     def __str__(self) -> str:
         verb = "needs" if self.needed > self.given else "allows"
-        scale, unit = (100, "%") if self.unit == "share" else (1, f" {self.unit}")
+        scale, unit = (100, "% in reserve") if self.unit == "share" else (1, f" {self.unit}")
         unit = unit.removesuffix("s") if self.needed == 1 and self.unit in ("laps", "times") else unit
         return f"{verb} {scale * self.needed:g}{unit}, not {round(scale * self.given, 2):g}"
 
@@ -64,7 +64,7 @@ def adjustable_numbers(clause: Clause | InitialState, task_ir: TaskIR, world: Wo
             ranges["latest_s"] = (latest_s or 0.0) + _LONGEST_S, "s", 1.0
             ranges |= {
                 "earliest_s": (0.0, "s", 1.0),
-                "reserve_s": (0.0, "s", 1.0),
+                "reserve_s": (0.0, "s in reserve", 1.0),
                 "reserve_share": (0.0, "share", 0.01),
             }
         case Bound(signal=signal):

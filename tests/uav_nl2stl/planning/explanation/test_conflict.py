@@ -43,7 +43,7 @@ def test_a_deadline_is_told_in_the_users_words_with_the_time_it_needs(riverside)
     assert conflict.minimal
     assert conflict.describe(instruction) == (
         'Impossible together: "Reach pad A"; "within 20 seconds"; the map\'s speed limit '
-        "(reaching pad_A takes at least 37.7 s, and the limit is 20 s). "
+        "(reaching pad A takes at least 37.7 s, and the limit is 20 s). "
         'For "within 20 seconds" the mission needs 38 s, not 20.'
     )
     mended = conflict.relaxation
@@ -141,7 +141,7 @@ TWO_STOPS = {"goals": [goal("charger_1"), goal("pad_B")], "sequence": in_order("
         (
             {"goals": [goal("pad_B"), goal("charger_1"), goal("pad_C", if_entering="charger_1")]},
             {"goals.1", "goals.2"},
-            "the no-fly zone no_fly_zone_1 (no flight keeps out of charger_1, and then all of pad_C lies in forbidden",
+            "the no-fly zone no_fly_zone_1 (no flight keeps out of charging point 1, and then all of pad C lies",
         ),
     ],
 )
@@ -156,7 +156,7 @@ def test_a_reserve_is_eased_in_per_cent(riverside):
     start = START.model_copy(update={"endurance_s": 100.0})
     conflict = explain(riverside, start, **THERE_AND_BACK, time_windows=[{"reserve_share": 0.6}])
     assert conflict.relaxation.path == "time_windows.0.reserve_share"
-    assert re.fullmatch(r"allows \d\d%, not 60", str(conflict.relaxation))
+    assert re.fullmatch(r"allows \d\d% in reserve, not 60", str(conflict.relaxation))
 
 
 def test_of_a_patrol_only_the_closed_place_is_named(riverside):
