@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.harness import Measurement
 from uav_schemas.errors import InputError
 
-PARTS = ("monitor", "planner", "verifier", "flights", "scoring", "importing", "movingai")
+PARTS = ("monitor", "planner", "verifier", "flights", "missions", "scoring", "importing", "movingai")
 
 
 def _figure(value: float, unit: str) -> str:
@@ -47,6 +47,7 @@ def main() -> int:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--movingai", type=Path, metavar="DIR", help="a folder of Moving AI maps and their scenarios")
     parser.add_argument("--data", type=Path, metavar="DIR", help="a folder from `uav-eval generate`, for flights")
+    parser.add_argument("--map", type=Path, metavar="FILE", help="a map from `uav-eval import-map`, for missions")
     arguments = parser.parse_args()
     for unknown in sorted(set(arguments.parts) - set(PARTS)):
         parser.error(f"no part {unknown!r}; the parts are {', '.join(PARTS)}")
@@ -58,7 +59,9 @@ def main() -> int:
         if part == "movingai" and not arguments.movingai:
             print("\nmovingai: not run; give --movingai DIR")
             continue
-        folders = {"movingai": [arguments.movingai], "flights": [arguments.data]}.get(part, [])
+        folders = {"movingai": [arguments.movingai], "flights": [arguments.data], "missions": [arguments.map]}.get(
+            part, []
+        )
         try:
             agree &= _report(part, import_module(f"benchmarks.{part}").run(*folders))
         except InputError as error:

@@ -13,7 +13,8 @@ __all__ = ["DEFAULT_PRESET", "Vehicle", "load_vehicle", "preset_names"]
 
 DEFAULT_PRESET = "generic"
 _PRESETS = Path(__file__).parent / "vehicles"
-_Rate = Annotated[float, Field(ge=0.1, le=100)]
+_MOST_RATE = 100.0
+_Rate = Annotated[float, Field(ge=0.1, le=_MOST_RATE)]
 
 
 class Vehicle(StrictRecord):
@@ -37,15 +38,17 @@ class Vehicle(StrictRecord):
     margin_m: float = Field(
         5.0, ge=0, le=100, description="Kept from solids and closed places on top of what the rules ask, where it fits"
     )
+    assumed: bool = Field(False, description="The rates are a guess: a mission that needs more may use the map's")
 
     @property
     def top_speed_mps(self) -> float:
-        return max(self.max_speed_mps or 0.0, self.speed_mps)
+        return _MOST_RATE if self.assumed else max(self.max_speed_mps or 0.0, self.speed_mps)
 
     def quickest(self) -> Self:
         """The same aircraft with no cruise height, margin or depth in a goal: it flies the quickest legal flight."""
         bare = {"cruise_height_m": None, "margin_m": 0.0, "acceptance_radius_m": 0.0}
-        return self.model_copy(update=bare | {"speed_mps": self.top_speed_mps})
+        rates = dict.fromkeys(("climb_mps", "descent_mps", "accel_mps2") if self.assumed else (), _MOST_RATE)
+        return self.model_copy(update=bare | rates | {"speed_mps": self.top_speed_mps})
 
 
 def preset_names() -> list[str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from uav_nl2stl.certificates import Certificate, certify
+from uav_nl2stl.certificates import Certificate, certify_mission
 from uav_nl2stl.mission import Mission, compile_mission
 from uav_nl2stl.mission import normal_form as nf
 from uav_nl2stl.planning.clock import OutOfBudget, SearchBudget
@@ -44,15 +44,17 @@ def fly_mission(
             on_lattice = fly(mission.stl, world, start, share, ltl=mission.ltl)
             if on_lattice.status in _SETTLED:
                 return on_lattice
-        elif certificate := _certify(mission, world, start, detours=False):
+        elif certificate := certify_mission(mission.form, world, start, detours=False):
             return _impossible(certificate)
-        legs = LegPlanner(mission, world, start, vehicle or _unbounded(world), options, budget)
+        legs = LegPlanner(mission, world, start, vehicle or Vehicle(assumed=True).quickest(), options, budget)
         try:
             outcome = legs.fly(FIRST_TACTICS) or _refuted(mission, world, start, vehicle) or legs.fly(LATER_TACTICS)
         except OutOfBudget as error:
             outcome, legs.reason = None, str(error)
-        if outcome is None and vehicle and _suits_the_lattice(mission.form, world):
-            outcome = _on_the_lattice(mission, world, start, replace(options, timeout_s=budget.left_s()), vehicle)
+        wanting = outcome is None or (outcome.trajectory is not None and not outcome.flyable)
+        if wanting and vehicle and _suits_the_lattice(mission.form, world):
+            second = _on_the_lattice(mission, world, start, replace(options, timeout_s=budget.left_s()), vehicle)
+            outcome = second if outcome is None or (second and second.flyable) else outcome
     if outcome is None and on_lattice and on_lattice.status is FlightStatus.IMPOSSIBLE_ON_LATTICE:
         return on_lattice
     reason = f"no flight was found, and no proof that there is none: {legs.reason}"
@@ -66,18 +68,14 @@ def with_endurance_of(vehicle: Vehicle | None, start: InitialState) -> InitialSt
     return start.model_copy(update={"endurance_s": min(vehicle.endurance_s, start.endurance_s or vehicle.endurance_s)})
 
 
-def _certify(mission: Mission, world: World, start: InitialState, detours: bool = True) -> Certificate | None:
-    return certify(mission.stl, world, start, detours=detours) if _suits_the_lattice(mission.form, world) else None
-
-
 def _refuted(mission: Mission, world: World, start: InitialState, vehicle: Vehicle | None) -> FlightOutcome | None:
     """The thorough search for a proof: under the map's rules, and then for this vehicle."""
-    if certificate := _certify(mission, world, start):
+    if certificate := certify_mission(mission.form, world, start):
         return _impossible(certificate)
     if vehicle is None:
         return None
     slower = limited_to(world, vehicle, max(vehicle.climb_mps, vehicle.descent_mps))
-    if slower is world or not (certificate := _certify(mission, slower, start)):
+    if slower is world or not (certificate := certify_mission(mission.form, slower, start)):
         return None
     rates = f"{slower.rules.max_speed_mps:g} m/s and climbs at {slower.rules.max_climb_mps:g} m/s"
     return _impossible(replace(certificate, reason=f"{certificate.reason}, for a vehicle that flies at {rates}"))
@@ -98,16 +96,11 @@ def _on_the_lattice(
 
 def limited_to(world: World, vehicle: Vehicle, climb_mps: float) -> World:
     """The same map, with the vehicle's limits among its rules."""
+    if vehicle.assumed:
+        return world
     limits = {"max_speed_mps": vehicle.top_speed_mps, "max_climb_mps": climb_mps, "max_accel_mps2": vehicle.accel_mps2}
     rules = world.rules.model_copy(update={key: min(limit, getattr(world.rules, key)) for key, limit in limits.items()})
     return world if rules == world.rules else World.of(world.map.model_copy(update={"rules": rules}))
-
-
-def _unbounded(world: World) -> Vehicle:
-    """A vehicle that can do whatever the map allows."""
-    rules = world.rules
-    rates = {"speed_mps": rules.max_speed_mps, "climb_mps": rules.max_climb_mps, "descent_mps": rules.max_climb_mps}
-    return Vehicle().model_copy(update=rates | {"accel_mps2": rules.max_accel_mps2}).quickest()
 
 
 def _suits_the_lattice(form: nf.NormalForm, world: World) -> bool:

@@ -51,7 +51,9 @@ class TrackFinder:
     def is_clear(self, points: Floats) -> bool:
         """Whether the straight lines through the points can be flown."""
         in_cells = self.field.raster.in_cells(points)
-        return all(_line_cost(self._costs, *a, *b) < math.inf for a, b in pairwise(in_cells))
+        return bool(self.field.open_at(points).all()) and all(
+            _line_cost(self._costs, *a, *b) < math.inf for a, b in pairwise(in_cells)
+        )
 
     def along(self, corners: Floats) -> Floats:
         """A track that keeps to the lines between the corners, and goes round whatever interrupts them."""
@@ -61,7 +63,7 @@ class TrackFinder:
                 pieces.append(np.array([start, end]))
                 continue
             points = np.linspace(start, end, 2 + int(math.dist(start, end) / raster.cell_m))
-            changes = np.flatnonzero(np.diff(self.field.is_open[raster.cells_at(points)], prepend=False, append=False))
+            changes = np.flatnonzero(np.diff(self.field.open_at(points), prepend=False, append=False))
             pieces += [points[[first, stop - 1]] for first, stop in changes.reshape(-1, 2)]
         if not pieces:
             raise NoTrack(np.zeros(raster.size, bool))
@@ -70,7 +72,7 @@ class TrackFinder:
             with suppress(NoTrack):  # a part that is cut off is left out, and the verifier says if it mattered
                 step = np.array([track[-1], point])
                 track += list(step[1:] if self.is_clear(step) else self.between(*step)[1:])
-        return _without_repeats(np.array(track))
+        return without_repeats(np.array(track))
 
     def between(self, start: Floats, end: Floats) -> Floats:
         """Rows of x, y from one point to the other."""
@@ -90,11 +92,11 @@ class TrackFinder:
             points = np.vstack([first, raster.centres(cells), last])
             for _ in range(2):
                 points = points[_pull_straight(costs, raster.in_cells(points))]
-        return _without_repeats(np.vstack([start, points, end]))
+        return without_repeats(np.vstack([start, points, end]))
 
 
-def _without_repeats(track: Floats) -> Floats:
-    return track[np.append(np.hypot(*np.diff(track, axis=0).T) > 1e-6, True)]
+def without_repeats(track: Floats) -> Floats:
+    return np.compress(np.append(np.hypot(*np.diff(track, axis=0).T) > 1e-6, True), track, axis=0)
 
 
 @kernel

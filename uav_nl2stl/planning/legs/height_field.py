@@ -40,6 +40,7 @@ _FIELDS_KEPT = 4
 @dataclass(frozen=True, eq=False)
 class HeightField:
     raster: Raster
+    map_size_m: tuple[float, float]
     ground_m: Floats
     allowed: Floats
     preferred: Floats
@@ -55,10 +56,17 @@ class HeightField:
     def preferred_z(self) -> tuple[Floats, Floats]:
         return heights_z(self.preferred, self.ground_m)
 
+    def open_at(self, points: Floats) -> Booleans:
+        """For rows of x, y: whether they are on the map, on the raster and in an open cell."""
+        raster, in_cells = self.raster, self.raster.in_cells(points)
+        inside = (in_cells >= 0) & (in_cells <= (raster.columns, raster.rows)) & (points <= self.map_size_m)
+        usable: Booleans = inside.all(axis=1) & self.is_open[raster.cells_at(points)]
+        return usable
+
     def entry(self, point: Floats) -> Floats | None:
         """The point itself if its cell is open, or else the centre of the nearest open cell close by."""
         raster = self.raster
-        if self.is_open[raster.cells_at(point[None])[0]]:
+        if self.open_at(point[None])[0]:
             return point
         steps = np.arange(-_SEARCHED_CELLS, _SEARCHED_CELLS + 1) * raster.cell_m
         cells = raster.cells_at(point + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2))
@@ -121,7 +129,16 @@ class HeightFields:
         allowed = bands[-1].copy()
         price_s = CONCESSION_S if len(bands) > 2 else 0.1
         return HeightField(
-            self.raster, self._ground_m, allowed, preferred, crowding, price_s, is_open, speed_mps, aim_m
+            self.raster,
+            self.world.map.size,
+            self._ground_m,
+            allowed,
+            preferred,
+            crowding,
+            price_s,
+            is_open,
+            speed_mps,
+            aim_m,
         )
 
     def _paint_solids(self, clearance_m: float) -> Floats:

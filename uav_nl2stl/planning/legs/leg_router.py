@@ -95,7 +95,7 @@ class LegRouter:
             return self.pacing.time(profile.knots(start_z, end_z, rests, cut_m), restrictions)
         heights = list(dict.fromkeys([start_z, start_z if end_z is None else end_z]))
         knots = np.zeros(len(heights), KNOT)
-        knots["x"], knots["y"], knots["z"], knots["rest"] = *track[0], heights, True
+        (knots["x"], knots["y"]), knots["z"], knots["rest"] = track[0], heights, True
         knots["cap_mps"] = self.fields.under(restrictions).speed_mps[self.fields.raster.cells_at(track)]
         return self.pacing.time(knots, restrictions)
 

@@ -23,6 +23,8 @@ def concessions(flight: PartialFlight, mission: MissionGeometry, vehicle: Vehicl
         yield "No flight within the acceleration limit was found: this one turns and stops at once."
     elif vehicle.cruise_height_m and not pacing.vehicle.cruise_height_m:
         yield "No flight at the cruise height and speed was found: this one goes the quickest way, at top speed."
+    if vehicle.assumed and pacing.vehicle != vehicle:
+        yield "It flies and climbs as fast as the map allows; name a vehicle to keep to its limits."
     if vehicle.margin_m:
         yield from _cut_margins(flight, mission, vehicle.margin_m)
     if vehicle.acceptance_radius_m:

@@ -38,7 +38,7 @@ def survey_lines(area: shapely.Geometry, spacing_m: float) -> Floats:
             else:
                 lines.append([[left, y], [right, y]])
     cos, sin = math.cos(angle), math.sin(angle)
-    return np.array(lines) @ np.array([[cos, sin], [-sin, cos]])
+    return np.asarray(np.array(lines) @ np.array([[cos, sin], [-sin, cos]]))
 
 
 def back_and_forth(lines: Floats) -> list[Floats]:
@@ -63,6 +63,12 @@ def ring(footprint: shapely.Geometry, distance_m: float, tolerance_m: float) -> 
             break
     corners: Floats = shapely.get_coordinates(line)[:-1]
     return corners
+
+
+def turns_round(corners: Floats, footprint: shapely.Geometry) -> float:
+    """How often a closed track goes round the footprint's centroid, anticlockwise."""
+    offsets = (corners - shapely.get_coordinates(footprint.centroid)) @ np.array([1, 1j])
+    return float(np.angle(np.roll(offsets, -1) * offsets.conj()).sum() / (2 * math.pi))
 
 
 def laps_round(corners: Floats, first: int, laps: int) -> Floats:

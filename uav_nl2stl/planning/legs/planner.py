@@ -27,9 +27,9 @@ from uav_schemas.world import InitialState
 
 FIRST_TACTICS = (Tactics(),)
 LATER_TACTICS = (
-    Tactics(cells=500_000, tight_corners=True, spacing=0.6, meet_at_rest=True),
-    Tactics(tight_corners=True, beneath=True, shun=False, spacing=0.35),
-    Tactics(cells=700_000, border_m=math.inf, tight_corners=True, spacing=0.8),
+    Tactics(cells=500_000, tight_corners=True, meet_at_rest=True),
+    Tactics(tight_corners=True, beneath=True, shun=False),
+    Tactics(cells=700_000, border_m=math.inf, tight_corners=True),
 )
 _ORDERS_TRIED = 4
 
@@ -88,7 +88,7 @@ class LegPlanner:
             reach_m = getattr(visit.manner, "farthest_m", 0.0)
             for part in (part for volume in self._geometry.volumes(*visit.areas) for part in volume.swept):
                 boxes += [part.corners - part.reach_m - reach_m, part.corners + part.reach_m + reach_m]
-        points = np.vstack(boxes)
+        points = np.vstack(boxes).clip(0.0, self.world.map.size)
         west, south = np.maximum(points.min(axis=0) - tactics.border_m, 0.0)
         east, north = np.minimum(points.max(axis=0) + tactics.border_m, self.world.map.size)
         return Raster.over((west, south, east, north), tactics.cells)

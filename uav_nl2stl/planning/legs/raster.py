@@ -38,11 +38,11 @@ class Raster(NamedTuple):
 
     def centres(self, cells: Integers) -> Floats:
         rows, columns = np.divmod(cells, self.columns)
-        return (np.column_stack([columns, rows]) + 0.5) * self.cell_m + [self.west_m, self.south_m]
+        return np.column_stack([self.west_m + (columns + 0.5) * self.cell_m, self.south_m + (rows + 0.5) * self.cell_m])
 
     def in_cells(self, points: Floats) -> Floats:
         """Points in units of cells, from the south-west corner."""
-        return (points - np.array([self.west_m, self.south_m])) / self.cell_m
+        return np.asarray((points - np.array([self.west_m, self.south_m])) / self.cell_m)
 
     def cells_at(self, points: Floats) -> Integers:
         columns, rows = np.floor(self.in_cells(points)).astype(np.int64).T

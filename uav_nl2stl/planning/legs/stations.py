@@ -63,7 +63,7 @@ def stations_in(
     price_s += _concession_s(depth_m) * concessions
     if central:
         price_s += _OFF_CENTRE_S_PER_M * np.hypot(*(points - volume.middle).T)
-    return Stations(points, low_z, high_z, price_s).where(low_z <= high_z)
+    return Stations(points, low_z, high_z, price_s).where((low_z <= high_z) & _on_the_map(points, world))
 
 
 def stations_outside(
@@ -108,8 +108,13 @@ def landing_spots(
     price_s = _OFF_CENTRE_S_PER_M / 5 * np.hypot(*(points - volume.middle).T)
     price_s += 10 * CONCESSION_S * (surface_z > world.ground_m(*points.T)) * (not roof)
     price_s += CONCESSION_S * np.maximum(margin_m - spare_m, 0.0)
-    possible = (spare_m > 1e-3) & (volume.distances_m(rows + np.array([0, 0, 0, 1e-6])) < 0)
-    return Stations(points, surface_z, surface_z, price_s).where(possible)
+    tops_z = heights_z(field.allowed[:, field.raster.cells_at(points)], world.ground_m(*points.T))[1]
+    possible = (spare_m > 1e-3) & (tops_z > surface_z) & (volume.distances_m(rows + np.array([0, 0, 0, 1e-6])) < 0)
+    return Stations(points, surface_z, surface_z, price_s).where(possible & _on_the_map(points, world))
+
+
+def _on_the_map(points: Floats, world: World) -> Booleans:
+    return np.asarray(((points >= 0) & (points <= world.map.size)).all(axis=1))
 
 
 def _clearance_m(row: Floats, world: World) -> float:

@@ -14,7 +14,8 @@ from uav_nl2stl.planning.legs.mission_geometry import MissionGeometry
 from uav_nl2stl.planning.legs.ordering import START, VisitOrder, VisitOrders
 from uav_nl2stl.planning.legs.partial_flight import PartialFlight
 from uav_nl2stl.planning.legs.restrictions import Exclusion, Restrictions, Volume
-from uav_nl2stl.planning.legs.visiting import Approach, NoWay, Visitor
+from uav_nl2stl.planning.legs.transits import Approach, NoWay, Transits
+from uav_nl2stl.planning.legs.visiting import Visitor
 
 _ONWARD_POINTS = 32
 _MEETING_SLACK_S = 15.0
@@ -31,8 +32,6 @@ class Tactics:
     beneath: bool = False
     shun: bool = True
     """Keep out of areas that trigger something, in place of answering them."""
-    spacing: float = 1.0
-    """The share of a survey's spacing that its lines keep."""
     meet_at_rest: bool = False
     """Meet a moving place when its track has ended."""
 
@@ -70,7 +69,8 @@ class Tour:
 
     def _fly(self, order: VisitOrder, patient: bool) -> PartialFlight:
         self._flight = flight = PartialFlight(self._geometry.world, self._geometry.start)
-        self._visitor = Visitor(self._geometry, self._router, flight, self._tactics.spacing)
+        self._transits = Transits(self._router, flight)
+        self._visitor = Visitor(self._geometry, self._router, flight, self._transits)
         self._ends_s: dict[int, float] = {}
         self._answered_s: dict[nf.Response, float] = {}
         self._barred: Restrictions = frozenset()
@@ -87,8 +87,10 @@ class Tour:
                 began_s = self._visitor.make(visit, approach, self._meeting_s(visit), finals)
             except NoWay:
                 self._orders.blocked(index, done)
-                raise TourFailed(f"no way to {name} was found", late=flight.now_s > 0 and self._is_timed()) from None
-            self._orders.took(order[number - 1] if number else START, index, self._visitor.travel_s)
+                raise TourFailed(
+                    f"no way was found to {_verb(visit.manner)} {name}", late=flight.now_s > 0 and self._is_timed()
+                ) from None
+            self._orders.took(order[number - 1] if number else START, index, self._transits.travel_s)
             self._check_times(index, began_s, name, patient)
             wait_s = self._leave_after_s.get(index, 0.0) - flight.now_s
             flight.stay(self._router.pacing.whole_ticks_s(wait_s), approach.during)
@@ -141,12 +143,12 @@ class Tour:
         last = earlier[-1] if earlier else None
         gaps = [gap for gap in self._form.gaps if gap.least_s and last in gap.since and done.issuperset(gap.since)]
         field = self._router.fields.under(approach.before)
-        barred = not field.is_open[field.raster.cells_at(flight.here[None, :2])[0]]
+        barred = not field.open_at(flight.here[None, :2])[0]
         inside = [each.volume for each, _ in self._geometry.triggered if self._router.holds(each.volume, flight.here)]
         lasting = self._geometry.throughout if last is None else self._geometry.during(last, done - {last})
         inside += self._volumes(last) if last is not None and (gaps or lasting != approach.before) else ()
         if inside and (gaps or barred):
-            self._visitor.leave(inside, replace(approach, before=lasting, during=lasting), may_stay=not gaps)
+            self._transits.leave(inside, replace(approach, before=lasting, during=lasting), may_stay=not gaps)
         for gap in gaps:
             period_s = (-math.inf, self._left_s(gap) + gap.least_s + 0.1)
             self._barred |= {Exclusion(volume, period_s, hazard=False) for volume in self._volumes(gap.visit)}
@@ -194,3 +196,7 @@ class Tour:
                     raise _LeftTooSoon
                 reason = f"the best flight found takes {took_s:.0f} s to {name}, and the limit is {gap.most_s:g} s"
                 raise TourFailed(reason, late=True)
+
+
+def _verb(manner: nf.Manner) -> str:
+    return {nf.Pass: "reach", nf.Land: "land at"}.get(type(manner), type(manner).__name__.lower())
