@@ -22,6 +22,7 @@ from uav_nl2stl.planning.legs.restrictions import (
     SpeedLimit,
     Volume,
 )
+from uav_nl2stl.planning.position_clauses import split_solids
 from uav_nl2stl.verifier.flyability import WINDOW_S
 from uav_nl2stl.world import World
 
@@ -92,12 +93,14 @@ class HeightFields:
         centres = raster.centres(np.arange(raster.size))
         self._ground_m = world.ground_m(centres[:, 0], centres[:, 1])
         self._off_the_map = (centres > world.map.size).any(axis=1)
-        solids = [world.map.entities[index] for index in world.solids]
-        fixed = np.array([solid.permanent and not solid.track for solid in solids], bool)
-        standing = fixed & (world.prisms.heights[world.solids, 0] == -math.inf)
-        self._standing, self._floating = world.solids[standing], world.solids[fixed & ~standing]
+        fixed = split_solids(world)[0]
+        standing = world.prisms.heights[fixed, 0] == -math.inf
+        self._standing, self._floating = fixed[standing], fixed[~standing]
         self.under = lru_cache(_FIELDS_KEPT)(self._under)
         self._among_solids = lru_cache(2)(self._paint_solids)
+
+    def on(self, raster: Raster) -> "HeightFields":
+        return HeightFields(self.world, raster, self.margin_m, beneath=self._beneath)
 
     def _under(self, restrictions: Restrictions) -> HeightField:
         """The field under restrictions. Those that come and go with time are left to the schedule."""
@@ -148,9 +151,9 @@ class HeightFields:
         self._keep_off_solids(bands, self._standing, clearance_m)
         return bands
 
-    def _keep_off_solids(self, bands: Floats, indices: Iterable[int], clearance_m: float) -> None:
+    def _keep_off_solids(self, bands: Floats, indices: Integers, clearance_m: float) -> None:
         prisms, reaches_m = self.world.prisms, clearance_m + self._margins_m
-        for index in indices:
+        for index in indices[self.raster.comes_near(prisms.boxes[indices], reaches_m[0])]:
             corners = prisms.vertices[prisms.vertex_start[index] : prisms.vertex_start[index + 1]]
             low_m, high_m = prisms.heights[index]
             _exclude(bands, self._ground_m, self.raster, corners, low_m, high_m, reaches_m, self._beneath)
@@ -205,10 +208,9 @@ def changing_solids(world: World, restrictions: Restrictions) -> Restrictions:
 @lru_cache(maxsize=16)
 def _changing_solids(world: World, clearance_m: float) -> Restrictions:
     found = []
-    for index in world.solids:
-        if (solid := world.map.entities[index]).track or not solid.permanent:
-            since_s, until_s = world.prisms.active[index].tolist()
-            found.append(Exclusion(Volume.of(solid.id, world, clearance_m), (since_s, until_s)))
+    for solid in split_solids(world)[1]:
+        since_s, until_s = world.prisms.active[world.index[solid]].tolist()
+        found.append(Exclusion(Volume.of(solid, world, clearance_m), (since_s, until_s)))
     return frozenset(found)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from uav_nl2stl.arrays import Booleans, Floats
 from uav_nl2stl.planning.legs.ground_track import NoTrack, TrackFinder
 from uav_nl2stl.planning.legs.height_field import CORNER_CUT_M, LEAST_MARGIN_M, HeightFields, changing_solids
+from uav_nl2stl.planning.legs.raster import Raster
 from uav_nl2stl.planning.legs.restrictions import Exclusion, Restrictions, Volume
 from uav_nl2stl.planning.legs.timing import Pacing, TimedLeg, in_the_way, least_wait_s
 from uav_nl2stl.planning.legs.vertical_profile import VerticalProfile
@@ -17,6 +18,8 @@ from uav_nl2stl.planning.smoothing.dynamics import KNOT
 
 _HEIGHT_STEP_M = 5.0
 _BUILT_UP_PERCENTILE = 75
+_SURROUNDINGS_M = 40.0
+_WORTH_REFINING = 0.7
 _NEARBY_M = (-90.0, -45.0, 0.0, 45.0, 90.0)
 _ABOVE_EVERYTHING_M = 1e4
 
@@ -26,6 +29,17 @@ class LegRouter:
         self.fields, self.pacing, self.cut_m, self._world = fields, pacing, cut_m, fields.world
         self.cruise_m = pacing.vehicle.cruise_height_m
         self.finder = lru_cache(4)(self._finder)
+
+    def close_to(self, volume: Volume) -> "LegRouter":
+        """A router for the surroundings of a place, whose cells are finer if the mission is much larger than that."""
+        raster = Raster.around(
+            volume.corners, volume.reach_m + _SURROUNDINGS_M, self._world.map.size, self.fields.raster.size
+        )
+        if raster.cell_m > _WORTH_REFINING * self.fields.raster.cell_m:
+            return self
+        router = LegRouter(self.fields.on(raster), self.pacing, self.cut_m)
+        router.cruise_m = self.cruise_m
+        return router
 
     def _finder(self, restrictions: Restrictions, height_m: float) -> TrackFinder:
         field, pacing = self.fields.under(restrictions), self.pacing

@@ -30,12 +30,13 @@ _SPARE_REACH_M = 0.005
 
 class PatternFlights:
     def __init__(self, router: LegRouter, flight: PartialFlight, transits: Transits) -> None:
-        self._router, self._flight, self._transits = router, flight, transits
+        self._whole, self._router, self._flight, self._transits = router, router, flight, transits
 
     def fly(self, manner: nf.Follow | nf.Orbit | nf.Survey, volumes: Sequence[Volume], approach: Approach) -> float:
         """Fly the pattern at the nearest place that allows it, and return when it began."""
         here = self._flight.here[None, :2]
         for volume in sorted(volumes, key=lambda volume: volume.across_m(here)[0]):
+            self._router = self._whole.close_to(volume)
             with suppress(NoTrack, NoWay):
                 match manner:
                     case nf.Follow():
@@ -54,15 +55,19 @@ class PatternFlights:
         return math.dist(self._flight.here[:2], first) + float(onward_m)
 
     def _follow(self, corridor: Volume, approach: Approach) -> float:
-        transits, ends = self._transits, np.array(ends_of(corridor.outline))
+        ends = np.array(ends_of(corridor.outline))
         ends = min(ends, ends[::-1], key=lambda pair: self._detour_m(pair[0], pair[1], approach))
-        first, last = (Volume(corridor.name, end[None], nf.CORRIDOR_END_REACH_M) for end in ends)
-        inside, central = approach.during | {Confinement((corridor,))}, transits.depth_m > LEAST_MARGIN_M
-        entering = replace(approach, during=inside, after=inside, onward=ends[1:])
-        transits.go(lambda fields: transits.inside([first], [corridor], fields, central), entering, 0.0)
-        began_s, within = self._flight.now_s, replace(approach, before=inside, during=inside)
-        transits.go(lambda fields: transits.inside([last], [corridor], fields, central), within, 0.0, LegKind.CORRIDOR)
-        return began_s
+        kept, depth_m = approach.during | {Confinement((corridor,))}, self._transits.depth_m
+        fields, gates = [self._router.fields.under(kept)], []
+        for end in ends:
+            near_end = Volume(corridor.name, end[None], nf.CORRIDOR_END_REACH_M)
+            found = stations_in([corridor, near_end], fields, self._router.fields.world, end, depth_m, central=False)
+            if not len(found.points):
+                raise NoWay
+            # A pilot flies the whole length; the quickest flight goes in and out as late and as early as it may.
+            aim = end if depth_m > LEAST_MARGIN_M else ends.sum(axis=0) - end
+            gates.append(found.points[(found.price_s + np.hypot(*(found.points - aim).T)).argmin()])
+        return self._track(self._finder(kept).between(*gates), kept, approach, LegKind.CORRIDOR, self._router.cut_m)
 
     def _orbit(self, volume: Volume, orbit: nf.Orbit, approach: Approach) -> float:
         width_m, kept = orbit.farthest_m - orbit.nearest_m, approach.during
@@ -97,7 +102,7 @@ class PatternFlights:
         start = Volume("", track[:1], 1.0)
 
         def at_start(fields: Sequence[HeightField]) -> Stations:
-            found = stations_in([start], [*fields, field], router.fields.world, track[0], LEAST_MARGIN_M, central=True)
+            found = stations_in([start], [field, *fields], router.fields.world, track[0], LEAST_MARGIN_M, central=True)
             found = found.where((found.points == track[0]).all(axis=1))
             # Begin as high as most of the track needs, so that it is flown level.
             return found._replace(low_z=found.high_z.clip(max=found.low_z.clip(min=usual_z)))

@@ -85,13 +85,9 @@ class LegPlanner:
     def _raster(self, tactics: Tactics) -> Raster:
         form, boxes = self.mission.form, [np.array([self.start.position[:2]])]
         for visit in (*form.visits, *(response.visit for response in form.responses)):
-            reach_m = getattr(visit.manner, "farthest_m", 0.0)
             for part in (part for volume in self._geometry.volumes(*visit.areas) for part in volume.swept):
-                boxes += [part.corners - part.reach_m - reach_m, part.corners + part.reach_m + reach_m]
-        points = np.vstack(boxes).clip(0.0, self.world.map.size)
-        west, south = np.maximum(points.min(axis=0) - tactics.border_m, 0.0)
-        east, north = np.minimum(points.max(axis=0) + tactics.border_m, self.world.map.size)
-        return Raster.over((west, south, east, north), tactics.cells)
+                boxes += [part.corners - part.reach_m, part.corners + part.reach_m]
+        return Raster.around(np.vstack(boxes), tactics.border_m, self.world.map.size, tactics.cells)
 
     def _judged(self, flight: PartialFlight, router: LegRouter) -> FlightOutcome | None:
         mission, trajectory, diagnostic = self.mission, flight.rows, None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_nl2stl.arrays import Floats, Integers, kernel
+from uav_nl2stl.arrays import Booleans, Floats, Integers, kernel
 from uav_nl2stl.world.geometry import prism_distance
 
 FINEST_CELL_M = 0.5
@@ -21,9 +21,11 @@ class Raster(NamedTuple):
     rows: int
 
     @classmethod
-    def over(cls, box: tuple[float, float, float, float], cells: int) -> "Raster":
-        """About that many cells, which cover the box (west, south, east, north)."""
-        west, south, east, north = map(float, box)
+    def around(cls, points: Floats, border_m: float, map_size_m: tuple[float, float], cells: int) -> "Raster":
+        """About that many cells, which cover the points and a border, as far as the map goes."""
+        points = points.clip(0.0, map_size_m)
+        west, south = np.maximum(points.min(axis=0) - border_m, 0.0).tolist()
+        east, north = np.minimum(points.max(axis=0) + border_m, map_size_m).tolist()
         cell_m = max(math.sqrt((east - west) * (north - south) / cells), FINEST_CELL_M)
         return cls(west, south, cell_m, math.ceil((east - west) / cell_m), math.ceil((north - south) / cell_m))
 
@@ -35,6 +37,11 @@ class Raster(NamedTuple):
     def radius_m(self) -> float:
         """No point of a cell is further than this from its centre."""
         return self.cell_m * math.sqrt(0.5)
+
+    def comes_near(self, boxes: Floats, reach_m: float) -> Booleans:
+        """For rows of west, south, east, north: whether any cell is within reach."""
+        low, high = self.in_cells(boxes[:, :2] - reach_m), self.in_cells(boxes[:, 2:] + reach_m)
+        return np.asarray(((high >= -1) & (low <= (self.columns + 1, self.rows + 1))).all(axis=1))
 
     def centres(self, cells: Integers) -> Floats:
         rows, columns = np.divmod(cells, self.columns)

@@ -47,7 +47,7 @@ def stations_in(
     raster, volume = fields[0].raster, volumes[-1]
     cells, _ = cells_near(raster, volume.corners, volume.reach_m, 0.0)
     for field in fields:
-        cells = cells[field.is_open[cells]]
+        cells = cells[field.open_at(raster.centres(cells))]
     points = np.vstack([here, volume.middle, raster.centres(cells[:: 1 + len(cells) // _MOST_CELLS])])
     bands, price_s = _bands_at(points, fields, world, exact=2)
     across_m = [each.across_m(points) for each in volumes]

@@ -8,7 +8,7 @@ import shapely
 
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.mission import normal_form as nf
-from uav_nl2stl.planning.clock import SearchBudget
+from uav_nl2stl.planning.clock import TICK_S, SearchBudget
 from uav_nl2stl.planning.legs.leg_router import LegRouter
 from uav_nl2stl.planning.legs.mission_geometry import MissionGeometry
 from uav_nl2stl.planning.legs.ordering import START, VisitOrder, VisitOrders
@@ -31,7 +31,7 @@ class Tactics:
     tight_corners: bool = False
     beneath: bool = False
     shun: bool = True
-    """Keep out of areas that trigger something, in place of answering them."""
+    """Keep out of areas that trigger something, in place of answering them at once."""
     meet_at_rest: bool = False
     """Meet a moving place when its track has ended."""
 
@@ -80,7 +80,7 @@ class Tour:
             name = self._volumes(index)[0].name
             try:
                 self._step_out(order[:number], index)
-                if visit.final:
+                if visit.final or not self._tactics.shun:
                     self._respond(done)
                 finals = [self._volumes(other)[0] for other in later if visit.final and self._form.visits[other].final]
                 approach = self._approach(index, done, later[0] if later else None)
@@ -166,10 +166,17 @@ class Tour:
         for _ in self._form.responses:
             for response in self._form.responses:
                 times = self._flight.times_in(*self._geometry.volumes(response.trigger))
-                if times and times[-1][1] > self._answered_s.get(response, -1.0) + 0.01:
+                if times and times[-1][1] > self._answered_by_s(response) + 0.01:
                     approach = self._approach(None, done, None)
                     self._visitor.make(response.visit, approach, self._meeting_s(response.visit))
                     self._answered_s[response] = self._flight.now_s
+
+    def _answered_by_s(self, response: nf.Response) -> float:
+        """When the response's visit was last made, for its own sake or on the way."""
+        visit, answered_s = response.visit, self._answered_s.get(response, -1.0)
+        stays = self._flight.times_in(*self._geometry.volumes(*visit.areas)) if visit.manner == nf.Pass() else []
+        needed_s = visit.dwell_s + 2 * TICK_S
+        return max([answered_s, *(exit_s - needed_s for entry_s, exit_s in stays if exit_s - entry_s >= needed_s)])
 
     def _meeting_s(self, visit: nf.Visit) -> float:
         """A time by which a moving place can be reached."""

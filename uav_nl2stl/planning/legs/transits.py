@@ -71,13 +71,7 @@ class Transits:
         parts = [stations_in([*also, volume], fields, self._world, here, depth_m, central) for volume in volumes]
         return Stations.joined(parts)
 
-    def go(
-        self,
-        find: Callable[[Sequence[HeightField]], Stations],
-        approach: Approach,
-        stay_s: float,
-        kind: LegKind = LegKind.TRANSIT,
-    ) -> None:
+    def go(self, find: Callable[[Sequence[HeightField]], Stations], approach: Approach, stay_s: float) -> None:
         """Fly to the best station that can be reached. One that also suits the leg after it is tried first."""
         flight = self._flight
         any_height = frozenset(each for each in approach.during if not (isinstance(each, HeightLimit) and each.aim_m))
@@ -96,7 +90,7 @@ class Transits:
                     stations = stations.where(reached & (np.hypot(*(stations.points - there[:2]).T) > _SPREAD_M))
                     continue
                 flight.stay(wait_s, approach.before)
-                flight.fly(leg, kind, restrictions)
+                flight.fly(leg, LegKind.TRANSIT, restrictions)
                 self.travel_s = leg.duration_s
                 return
         raise NoWay
