@@ -41,6 +41,8 @@ class Rule(StrEnum):
     CLEARANCE = "clearance"
     NO_FLY_ZONE = "no_fly_zone"
     ENDURANCE = "endurance"
+    GEOFENCE = "geofence"
+    """Of a flight plan that has one."""
 
 
 class ClauseMargin(Record):

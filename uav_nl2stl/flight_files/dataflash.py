@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from uav_nl2stl.arrays import Floats
-from uav_nl2stl.flight_files.record import Reading, surface_height_m
+from uav_nl2stl.flight_files.heights import launch_height_m
+from uav_nl2stl.flight_files.record import Reading
 from uav_nl2stl.geo.frame import LocalFrame
 from uav_nl2stl.world import World
 from uav_schemas.errors import InputError, MissingExtraError
@@ -29,7 +30,7 @@ def read_dataflash(path: Path, world: World) -> Reading:
     points, source = _positions(messages[arming:], path)
     points[:, 1:3] = frame.to_metres(points[:, 1:3])
     span_s = _airborne_span(points)
-    points[:, 3] += (surface_m := surface_height_m(world, *points[0, 1:3]))
+    points[:, 3] += (surface_m := launch_height_m(world, *points[0, 1:3]))
     base = f"a roof {surface_m:g} m high" if surface_m else "the map's ground"
     return Reading(points, (f"Heights are {source}, and home is taken to be on {base}.",), span_s)
 

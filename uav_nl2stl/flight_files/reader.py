@@ -8,11 +8,11 @@ import numpy as np
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.flight_files.dataflash import read_dataflash
 from uav_nl2stl.flight_files.geojson_track import read_track
-from uav_nl2stl.flight_files.mission_items import fly_mission
-from uav_nl2stl.flight_files.qgc_plan import parse_plan
+from uav_nl2stl.flight_files.plans.flown import FlownPlan
+from uav_nl2stl.flight_files.plans.options import PlanOptions
+from uav_nl2stl.flight_files.plans.reading import read_plan
 from uav_nl2stl.flight_files.record import FlightRecord, Reading
 from uav_nl2stl.flight_files.table import read_table
-from uav_nl2stl.flight_files.waypoints import parse_waypoints
 from uav_nl2stl.world import TrajectoryError, World, as_trajectory
 from uav_nl2stl.world.trajectory import positions_at
 from uav_schemas.errors import InputError
@@ -20,7 +20,7 @@ from uav_schemas.files import PathLike, parse_json, read_text
 
 MAX_LOG_GAP_S = 5.0
 _TABLES = (".csv", ".tsv")
-_JSON = (".json", ".jsonl", ".plan", ".geojson")
+_JSON = (".json", ".jsonl", ".geojson")
 
 
 def read_flight(
@@ -30,6 +30,7 @@ def read_flight(
     from_s: float | None = None,
     to_s: float | None = None,
     ground_elevation_m: float | None = None,
+    plan_options: PlanOptions | None = None,
 ) -> FlightRecord:
     """The flight in a file, in the map's frame and starting at t = 0. The name's ending gives the format.
 
@@ -40,6 +41,8 @@ def read_flight(
     path = Path(path)
     is_dataflash = path.suffix.lower() == ".bin"
     try:
+        if plan := read_plan(path, world, plan_options or PlanOptions(), ground_elevation_m):
+            return _plan_record(plan, world, from_s, to_s)
         if is_dataflash:
             reading = read_dataflash(path, world)
         else:
@@ -70,20 +73,16 @@ def read_flight(
 def parse_flight(text: str, path: Path, world: World, ground_elevation_m: float | None = None) -> Reading:
     """What a text file of this name would hold."""
     source, suffix = str(path), Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix == ".waypoints" or (suffix == ".txt" and text.lstrip().startswith("QGC WPL")):
-        return fly_mission(parse_waypoints(text, source), source, world, ground_elevation_m)
     if suffix in (*_TABLES, ".txt"):
         return read_table(text, source, world, ground_elevation_m)
     if suffix not in _JSON:
-        raise InputError(f"{source}: the name must end in .json, .csv, .plan, .waypoints, .geojson or .bin")
+        raise InputError(f"{source}: the name must end in .json, .csv, .plan, .waypoints, .kmz, .geojson or .bin")
     if suffix == ".jsonl" and "\n" in text.strip():
         raise InputError(f"{source}: holds several predictions; verify one line of it, or score all with `submit`")
     document = parse_json(text, source)
     keys = document if isinstance(document, dict) else {}
-    if suffix == ".plan" or "fileType" in keys:
-        return fly_mission(parse_plan(document, source), source, world, ground_elevation_m)
     if suffix == ".geojson" or "features" in keys:
-        track = read_track(document, source, world.map)
+        track = read_track(document, source, world)
         return Reading(as_trajectory(track.points))
     if isinstance(document, dict):
         if document.get("trajectory") is None:
@@ -91,6 +90,18 @@ def parse_flight(text: str, path: Path, world: World, ground_elevation_m: float 
             raise InputError(f"{source}: has no trajectory{decision}")
         document = document["trajectory"]
     return Reading(as_trajectory(document))
+
+
+def _plan_record(plan: FlownPlan, world: World, from_s: float | None, to_s: float | None) -> FlightRecord:
+    def part_of(points: Floats) -> Floats:
+        since_s, until_s = max(from_s or 0.0, 0.0), min(math.inf if to_s is None else to_s, points[-1, 0])
+        if since_s >= until_s:
+            raise TrajectoryError(f"runs from 0 s to {points[-1, 0]:.10g} s, and --from and --to leave none of it")
+        return as_trajectory(_part(points, since_s, until_s))
+
+    plan = plan.cut(part_of)
+    cut = () if (from_s, to_s) == (None, None) else ("Only a part is judged; t = 0 is the start of that part.",)
+    return FlightRecord(plan.flights[0].trajectory, (*plan.notes, *plan.fence_notes(world), *cut), plan)
 
 
 def _refuse_gaps(times_s: Floats, since_s: float, until_s: float) -> None:

@@ -35,7 +35,17 @@ def plan(
     endurance: Annotated[float | None, typer.Option(metavar="S", help="The flight must end by then.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the flight, as .png or .pdf.")] = None,
     export: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the flight as .plan, .waypoints or .geojson.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Write it as .plan, .waypoints, .kmz (DJI), .csv (Litchi), .kml or .geojson."
+        ),
+    ] = None,
+    autopilot: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --export: ardupilot or px4. Without it, both must pass.")
+    ] = None,
+    parameters: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="With --export: the autopilot's parameters, if not its defaults."),
     ] = None,
     model: Annotated[str | None, typer.Option(help="A chat model, in place of the embedded one.")] = None,
     base_url: Annotated[str | None, typer.Option(help="Its server, such as http://127.0.0.1:8000/v1.")] = None,
@@ -46,7 +56,7 @@ def plan(
     from uav_eval.cli._mission_report import print_mission
     from uav_eval.cli._report import print_lines
     from uav_eval.workflows.plan import GivenMission, chosen_vehicle, vera_on
-    from uav_nl2stl.flight_files import check_export_target, export_flight
+    from uav_nl2stl.flight_files import PlanOptions, check_export_target, export_flight
     from uav_nl2stl.world import load_world
     from uav_schemas import Decision, TaskIR
     from uav_schemas.files import read_record
@@ -55,12 +65,15 @@ def plan(
         raise InputError("give the mission as an INSTRUCTION or with --task-ir, and only one of them")
     if task_ir_file and (model or base_url):
         raise InputError("--task-ir uses no model, so --model and --base-url do not go with it")
+    if (autopilot or parameters) and not export:
+        raise InputError("--autopilot and --parameters go with --export")
+    flown_by = PlanOptions.from_text(autopilot=autopilot, parameters=parameters)
     aircraft = chosen_vehicle(vehicle, quickest)
     if aircraft and aircraft.endurance_s:
         endurance = aircraft.endurance_s if endurance is None else min(endurance, aircraft.endurance_s)
     world, origin = load_world(map_file), _start(start)
     if export:
-        check_export_target(export, world)
+        check_export_target(export, world, autopilot=flown_by.autopilot)
     if plot and plot.suffix.lower() not in (".png", ".pdf"):
         raise InputError(f"{plot}: the name of a picture must end in .png or .pdf")
     agent = (
@@ -89,7 +102,16 @@ def plan(
         )
         notes.append(f"Wrote {plot}")
     if export and prediction.decision is Decision.SAT:
-        notes += export_flight(prediction.trajectory, prediction.stl, world, planned.start, export).lines()
+        notes += export_flight(
+            prediction.trajectory,
+            prediction.stl,
+            world,
+            planned.start,
+            export,
+            autopilot=flown_by.autopilot,
+            vehicle=aircraft if vehicle else None,
+            parameters=flown_by.parameters,
+        ).lines()
     elif export:
         notes.append(f"{export} not written: only a verified flight is exported")
     if as_json:

@@ -28,6 +28,20 @@ def verify(
     ground_elevation: Annotated[
         float | None, typer.Option(metavar="M", help="The ground's height above sea level, for heights in AMSL.")
     ] = None,
+    autopilot: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For a plan: ardupilot or px4, in place of what the file says.")
+    ] = None,
+    parameters: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For a plan: the autopilot's parameters, as a station saves them."),
+    ] = None,
+    home: Annotated[str | None, typer.Option(metavar="LAT,LON", help="For a plan: where it takes off.")] = None,
+    airborne: Annotated[
+        bool, typer.Option("--airborne", help="For a plan: the mission starts at the top of the take-off.")
+    ] = False,
+    finish: Annotated[
+        str | None, typer.Option(metavar="ACTION", help="For a Litchi mission: hover, land, return or first.")
+    ] = None,
     drift: Annotated[
         bool, typer.Option("--drift", help="Bound the chance that position error leaves safe space.")
     ] = False,
@@ -38,7 +52,7 @@ def verify(
     """Judge a flight, a flight plan or a log against a mission and the map's standing rules."""
     from uav_eval.cli._report import print_diagnostic, print_lines
     from uav_nl2stl import verifier
-    from uav_nl2stl.flight_files import read_flight
+    from uav_nl2stl.flight_files import PlanOptions, read_flight
     from uav_nl2stl.logic import Formula
     from uav_nl2stl.mission import compile_mission
     from uav_nl2stl.world import load_world
@@ -48,12 +62,20 @@ def verify(
     if stl is not None and task_ir is not None:
         raise InputError("give --stl or --task-ir, not both")
     world = load_world(map_file)
-    record = read_flight(flight, world, from_s=from_s, to_s=to_s, ground_elevation_m=ground_elevation)
+    options = PlanOptions.from_text(
+        autopilot=autopilot, home=home, airborne=airborne, finish=finish, parameters=parameters
+    )
+    record = read_flight(
+        flight, world, from_s=from_s, to_s=to_s, ground_elevation_m=ground_elevation, plan_options=options
+    )
     formula: Formula | str | None = stl
     if task_ir is not None:
         _, x, y, z = record.trajectory[0]
         formula = compile_mission(read_record(TaskIR, task_ir), world, InitialState(x=x, y=y, z=z)).stl
-    diagnostic = verifier.verify(record.trajectory, world, formula)
+    if record.plan:
+        diagnostic, _ = record.plan.verify(world, formula)
+    else:
+        diagnostic = verifier.verify(record.trajectory, world, formula)
 
     notes = [f"Note: {note}" for note in record.notes]
     if formula is None:

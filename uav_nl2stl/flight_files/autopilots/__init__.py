@@ -1,0 +1,1 @@
+"""How autopilots fly a mission: the path and the times that follow from its items and from their own settings."""

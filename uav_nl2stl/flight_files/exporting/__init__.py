@@ -1,0 +1,1 @@
+"""From a verified flight to a file that an autopilot flies as verified."""
