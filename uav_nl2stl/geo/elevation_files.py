@@ -75,7 +75,7 @@ class ElevationFile:
         a, b, c, d, e, f = (~self._affine)[:6]
         x, y = self._to_degrees.transform(*self._frame.to_degrees(x_y).T, direction="INVERSE")
         with np.errstate(invalid="ignore"):
-            return np.column_stack([a * x + b * y + c, d * x + e * y + f]) - 0.5
+            return np.column_stack([a * x + b * y + c - 0.5, d * x + e * y + f - 0.5])
 
     def to_metres(self, pixels: Floats) -> Floats:
         (a, b, c, d, e, f), (column, row) = self._affine[:6], pixels.T + 0.5

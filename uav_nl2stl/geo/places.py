@@ -38,7 +38,9 @@ def to_entities(
     rules: Rules,
     track: Tracker,
 ) -> list[Entity]:
-    areas, points, ways = [], [], []
+    areas: list[_Grounds] = []
+    points: list[_Grounds] = []
+    ways = []
     for feature in track(features, "Raising buildings"):
         if builder.add(feature):
             continue

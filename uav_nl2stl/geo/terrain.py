@@ -50,7 +50,7 @@ def read_terrain(
     spacing_m = min((file.spacing_m for file in files), default=0.0)
     cell_m = max(_FINEST_CELL_M, coarsest_m, min(round(spacing_m / 2), 30))
     columns, rows = (math.ceil(side_m / cell_m) + 1 for side_m in size)
-    posts = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1).reshape(-1, 2) * float(cell_m)
+    posts = (np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1).reshape(-1, 2) * cell_m).astype(float)
     heights_m = _interpolated(files, posts).reshape(rows, columns)
     if np.isnan(heights_m).all():
         raise InputError(f"{', '.join(map(str, paths))}: no height in it lies under the map; it is of another area")
