@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from uav_agents.vera import PlannedMission, read_back
+from uav_agents.vera import PlannedMission
 from uav_eval.cli._report import print_diagnostic, print_lines
+from uav_nl2stl.mission import lower, read_back
 from uav_nl2stl.verifier import verify
 from uav_nl2stl.world import World, as_trajectory
 from uav_nl2stl.world.trajectory import length_m
@@ -14,7 +15,10 @@ def print_mission(planned: PlannedMission, world: World) -> None:
     prediction, task_ir = planned.prediction, planned.task_ir
     if task_ir and not task_ir.uncertainty:
         x, y, z = planned.start.position
-        understood = [f"Start at x = {x:.1f}, y = {y:.1f}, z = {z:.1f}.", *read_back(task_ir, world)]
+        understood = [
+            f"Start at x = {x:.1f}, y = {y:.1f}, z = {z:.1f}.",
+            *read_back(lower(task_ir, world, planned.start), world),
+        ]
         print_lines(["Understood as", *(f"  {sentence}" for sentence in understood), ""])
         print_lines([f"LTL  {prediction.ltl}", f"STL  {prediction.stl}", ""])
     if prediction.rounds and prediction.decision is not Decision.NEED_CLARIFICATION:

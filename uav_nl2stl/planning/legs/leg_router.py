@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -41,8 +42,10 @@ class LegRouter:
         router.cruise_m = self.cruise_m
         return router
 
-    def _finder(self, restrictions: Restrictions, height_m: float) -> TrackFinder:
+    def _finder(self, restrictions: Restrictions, height_m: float, whole_margin: bool = False) -> TrackFinder:
         field, pacing = self.fields.under(restrictions), self.pacing
+        if whole_margin:
+            field = replace(field, is_open=field.is_open & (field.crowding == 0))
         height_m = height_m if field.aim_m is None else field.aim_m
         crowding_cost = 6.0 if pacing.vehicle.margin_m else 0.02
         return TrackFinder(field, height_m, pacing.speed_mps, pacing.climb_mps, crowding_cost)

@@ -24,31 +24,35 @@ from uav_nl2stl.planning.legs.transits import Approach, NoWay, Transits
 from uav_nl2stl.planning.outcome import LegKind
 from uav_nl2stl.world.corridors import ends_of
 
+_HEIGHTS_ONLY_M = 50.0  # a corridor widened by this confines the heights alone
 _MOST_SPURS = 60
 _SPARE_REACH_M = 0.005
 
 
 class PatternFlights:
     def __init__(self, router: LegRouter, flight: PartialFlight, transits: Transits) -> None:
-        self._whole, self._router, self._flight, self._transits = router, router, flight, transits
+        self._mission_router, self._router, self._flight, self._transits = router, router, flight, transits
+        self._whole_margin = False
 
     def fly(self, manner: nf.Follow | nf.Orbit | nf.Survey, volumes: Sequence[Volume], approach: Approach) -> float:
         """Fly the pattern at the nearest place that allows it, and return when it began."""
         here = self._flight.here[None, :2]
         for volume in sorted(volumes, key=lambda volume: volume.across_m(here)[0]):
-            self._router = self._whole.close_to(volume)
-            with suppress(NoTrack, NoWay):
-                match manner:
-                    case nf.Follow():
-                        return self._follow(volume, approach)
-                    case nf.Orbit():
-                        return self._orbit(volume, manner, approach)
-                    case nf.Survey(spacing_m):
-                        return self._survey(volume, spacing_m, approach)
+            self._router = self._mission_router.close_to(volume)
+            for whole_margin in (True, False) if self._mission_router.pacing.vehicle.margin_m else (False,):
+                self._whole_margin = whole_margin
+                with suppress(NoTrack, NoWay):
+                    match manner:
+                        case nf.Follow():
+                            return self._follow(volume, approach)
+                        case nf.Orbit():
+                            return self._orbit(volume, manner, approach)
+                        case nf.Survey(spacing_m):
+                            return self._survey(volume, spacing_m, approach)
         raise NoWay
 
     def _finder(self, restrictions: Restrictions) -> TrackFinder:
-        return self._router.finder(restrictions, self._router.cruise_m or 0.0)
+        return self._router.finder(restrictions, self._router.cruise_m or 0.0, self._whole_margin)
 
     def _detour_m(self, first: Floats, last: Floats, approach: Approach) -> float:
         onward_m = np.linalg.norm(approach.onward - last, axis=1).min() if len(approach.onward) else 0.0
@@ -67,7 +71,25 @@ class PatternFlights:
             # A pilot flies the whole length; the quickest flight goes in and out as late and as early as it may.
             aim = end if depth_m > LEAST_MARGIN_M else ends.sum(axis=0) - end
             gates.append(found.points[(found.price_s + np.hypot(*(found.points - aim).T)).argmin()])
-        return self._track(self._finder(kept).between(*gates), kept, approach, LegKind.CORRIDOR, self._router.cut_m)
+        try:
+            track, cut_m = self._finder(kept).between(*gates), self._router.cut_m
+        except NoTrack:
+            if self._whole_margin:
+                raise
+            # A neck that is narrower than the cells is threaded exactly, with a stop at each corner.
+            track, cut_m = patterns.way_inside(corridor.outline, gates[0], gates[1]), None
+            kept = approach.during | {
+                Confinement(
+                    (
+                        replace(
+                            corridor, corners=shapely.get_coordinates(corridor.outline.buffer(_HEIGHTS_ONLY_M).envelope)
+                        ),
+                    )
+                )
+            }
+            if not (len(track) and self._finder(kept).is_clear(track)):
+                raise
+        return self._track(track, kept, approach, LegKind.CORRIDOR, cut_m)
 
     def _orbit(self, volume: Volume, orbit: nf.Orbit, approach: Approach) -> float:
         width_m, kept = orbit.farthest_m - orbit.nearest_m, approach.during
@@ -93,10 +115,12 @@ class PatternFlights:
         near = Volume(volume.name, volume.corners, spacing_m / 2 + SURVEY_TURNING_ROOM_M)
         kept = approach.during | {Confinement((near,))}
         track = _with_spurs(self._finder(kept).along(way), volume.outline, spacing_m / 2, self._finder(kept))
-        return self._track(track, kept, approach, LegKind.SURVEY, self._router.cut_m)
+        return self._track(track, kept, approach, LegKind.SURVEY, None)
 
-    def _track(self, track: Floats, kept: Restrictions, approach: Approach, kind: LegKind, cut_m: float) -> float:
-        """Fly to the start of a track, and along it."""
+    def _track(
+        self, track: Floats, kept: Restrictions, approach: Approach, kind: LegKind, cut_m: float | None
+    ) -> float:
+        """Fly to the start of a track, and along it. With no `cut_m`, stop at each corner."""
         flight, router, field = self._flight, self._router, self._router.fields.under(kept)
         usual_z = float(np.median(field.preferred_z[0][field.raster.cells_at(track)]))
         start = Volume("", track[:1], 1.0)
@@ -108,7 +132,9 @@ class PatternFlights:
             return found._replace(low_z=found.high_z.clip(max=found.low_z.clip(min=usual_z)))
 
         self._transits.go(at_start, replace(approach, after=approach.before, onward=np.empty((0, 2))), 0.0)
-        leg = router.over(track, flight.here[2], None, kept, stops=kind is LegKind.SURVEY, cut_m=cut_m)
+        leg = router.over(
+            track, flight.here[2], None, kept, stops=cut_m is None, cut_m=router.cut_m if cut_m is None else cut_m
+        )
         if (wait_s := router.wait_s(leg, flight.now_s, 0.0, router.timed_exclusions(kept))) is None:
             raise NoWay
         flight.stay(wait_s, approach.during)

@@ -1,4 +1,4 @@
-"""The ground tracks that a visit may consist of: survey lines, and a ring round a footprint."""
+"""The ground tracks that a visit may consist of: survey lines, a way through a corridor, and a ring."""
 
 import math
 from itertools import pairwise
@@ -11,6 +11,8 @@ from uav_nl2stl.arrays import Floats
 from uav_schemas.errors import InputError
 
 MAX_SURVEY_LINES = 500
+_INSET_M = 0.1
+_MOST_CORNERS = 600
 _OVERLAP_M = 0.2  # so that a point midway between two lines is covered beyond doubt
 _RING_OVERRUN_M = 3.0  # a ring goes on past its start, so that the turn is beyond doubt a full one
 
@@ -52,6 +54,23 @@ def back_and_forth(lines: Floats) -> list[Floats]:
             order += [nearest := int(distances_m.argmin()), nearest ^ 1]
         ways.append(ends[order])
     return ways
+
+
+def way_inside(area: shapely.Geometry, start: Floats, end: Floats) -> Floats:
+    """The shortest way between two points that keeps a little inside an area; no rows if there is none."""
+    from scipy.sparse.csgraph import shortest_path  # slow to load, and seldom needed
+
+    nodes = np.vstack([start, end, shapely.get_coordinates(area.buffer(-_INSET_M, join_style="mitre"))])
+    if len(nodes) > _MOST_CORNERS:
+        return nodes[:0]
+    pairs = np.stack(np.broadcast_arrays(nodes[:, None], nodes[None]), axis=2)
+    inner = area.buffer(-_INSET_M / 2)
+    shapely.prepare(inner)
+    lengths_m = np.linalg.norm(nodes[:, None] - nodes[None], axis=2) * shapely.covers(inner, shapely.linestrings(pairs))
+    onward, way = shortest_path(lengths_m, indices=1, return_predecessors=True)[1], [0]
+    while onward[way[-1]] >= 0:
+        way.append(onward[way[-1]])
+    return nodes[way if way[-1] == 1 else []]
 
 
 def ring(footprint: shapely.Geometry, distance_m: float, tolerance_m: float) -> Floats:
