@@ -32,7 +32,8 @@ class FeatureFile:
     def geometry(self, geometry: object, place: str) -> Any:
         """A GeoJSON geometry as a valid flat one, in WGS 84 degrees."""
         try:
-            outline = shapely.force_2d(shape(geometry))
+            with np.errstate(invalid="ignore"):  # NaN is refused below
+                outline = shapely.force_2d(shape(geometry))
         except (ValueError, TypeError, KeyError, IndexError, AttributeError, shapely.errors.ShapelyError) as error:
             raise InputError(f"{place}: not a GeoJSON geometry ({error})") from None
         if outline.is_empty:

@@ -215,7 +215,7 @@ def _column(place: Labelled, ground_m: tuple[float, float], roof: Solid | None, 
         outline = max(shapely.get_parts(shapely.set_precision(place.outline, 0.01)), key=lambda piece: piece.area)
         low_m = roof.top_m + rules.min_clearance_m + 1 if roof else 0.0
         return place.entity(rounded(outline), (low_m, max(top_m, low_m + 1)), roof.id if roof else None)
-    if place.kind is Kind.POINT or place.category == "street":
+    if not isinstance(place, _Grounds) or place.kind is Kind.POINT:  # growing a ring road would close its slit
         footprint = rounded(place.outline)
         if place.kind is Kind.POINT or shapely.Polygon(footprint).is_valid:
             return place.entity(footprint, (0.0, top_m))

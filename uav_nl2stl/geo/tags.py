@@ -12,6 +12,7 @@ from uav_schemas.world import Kind
 Tags = Mapping[str, str]
 
 _NAME_KEY = re.compile(r"((official|short|alt|loc|int|nat|reg)_)?name(:[a-z]{2,3}([-_][A-Za-z]+)*)?")
+_BLANKS = re.compile(r"(?:\x1b\[[\d;]*m|[\s\x00-\x1f\x7f-\x9f\ud800-\udfff])+")
 _NOT_LANGUAGES = (":ref", ":old")
 _NOT_STREETS = ("bus_stop", "platform", "proposed", "elevator", "corridor", "services", "rest_area")
 
@@ -79,18 +80,22 @@ def _is_name_key(key: str) -> bool:
     return bool(_NAME_KEY.fullmatch(key)) and not key.endswith(_NOT_LANGUAGES)
 
 
+def one_line(text: str) -> str:
+    """With plain spaces for line breaks, no-break spaces and control codes, as someone would type it."""
+    return _BLANKS.sub(" ", text).strip()
+
+
 def names(tags: Tags) -> tuple[str, ...]:
     """Every name and alias, in any language: the English name first, since missions are in English, then the local."""
     keys = sorted(filter(_is_name_key, tags))
     if not keys and "brand" not in tags:
         return ()
     values = (tags.get(key, "") for key in ("name:en", "name", *keys, "brand"))
-    return tuple(dict.fromkeys(name for value in values for part in value.split(";") if (name := part.strip())))
+    return tuple(dict.fromkeys(name for value in values for part in value.split(";") if (name := one_line(part))))
 
 
 def address(tags: Tags) -> str | None:
-    """ "12 Main Street", or the street alone, whatever order the country writes them in."""
+    """The number and then the street, whatever order the country writes them in; or the street alone."""
     street = tags.get("addr:street") or tags.get("addr:place")
-    if not street:
-        return tags.get("addr:full") or tags.get("address")
-    return f"{tags.get('addr:housenumber', '')} {street}".strip()
+    text = f"{tags.get('addr:housenumber', '')} {street}" if street else tags.get("addr:full") or tags.get("address")
+    return one_line(text) if text else None

@@ -8,6 +8,7 @@ import shapely
 
 from uav_nl2stl.geo.geojson import FeatureFile
 from uav_nl2stl.geo.lengths import METRES_PER_UNIT, length_m
+from uav_nl2stl.geo.tags import one_line
 from uav_nl2stl.geo.zone_limits import VerticalLimit, ZoneLayer, is_ceiling_grid, layer_of, plain_keys
 from uav_schemas.errors import InputError
 
@@ -83,7 +84,7 @@ def _texts(value: object) -> list[str]:
         else (1, entry)
         for entry in (value if isinstance(value, list) else [value])
     ]
-    return [name for _, text in sorted(entries, key=lambda entry: entry[0]) if text and (name := str(text).strip())]
+    return [name for _, text in sorted(entries, key=lambda entry: entry[0]) if text and (name := one_line(str(text)))]
 
 
 def _is_timed(periods: object) -> bool:

@@ -54,6 +54,7 @@ def test_names_come_in_every_script_english_first():
         "old_name": "y",
     }
     assert names(tags) == ("Station", "Gare", "A", "駅")
+    assert names({"name": "Gare\xa0du\nNord\x00"}) == ("Gare du Nord",)
 
 
 @given(st.lists(st.tuples(METRES, METRES), min_size=3, max_size=12, unique=True))
