@@ -1,6 +1,8 @@
 """From words to the map: places and quantities. Nothing here depends on how a map or a sentence was made."""
 
 from uav_agents.grounding.mentions import PlaceMention, find_mentions
+from uav_agents.grounding.phrases import ground_phrase
 from uav_agents.grounding.quantities import Quantity, find_quantities
+from uav_agents.grounding.referent import Referent
 
-__all__ = ["PlaceMention", "Quantity", "find_mentions", "find_quantities"]
+__all__ = ["PlaceMention", "Quantity", "Referent", "find_mentions", "find_quantities", "ground_phrase"]

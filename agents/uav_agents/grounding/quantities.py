@@ -18,6 +18,9 @@ _BELOW_1000 = rf"(?:(?:(?:a|{_SMALL})[ -])?hundred\b(?:[ -](?:and[ -])?{_BELOW_1
 _SPELT = rf"(?:(?:a|{_BELOW_100}) thousand\b(?: (?:and )?{_BELOW_1000})?|{_BELOW_1000})(?: point(?: (?:{_SMALL})\b)+)?"
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:[.,]\d+)?|(?<![\w.])\.\d+"
 _HALF = r"(?:[ -]and[ -]a[ -]half\b|\s?½| 1/2)"
+_COMPACT = r"\b\d{1,2}(?:m[0-5]?\ds|h[0-5]\d|['′] ?[0-5]?\d(?:''|[\"″]))(?![\w:]| ?[NSEW]\b)"
+_PERCENT = r" ?(?:%|per ?cent\b|pct\b)"
+_FOOT_MARK = r"(?<=\d\d)['′’](?= (?:agl|up|high|alt|above)|[.,]? ?$)"
 _FRACTIONS = {"half": 0.5, "quarter": 0.25, "three quarters": 0.75}
 _TIMES = {"twice": 2.0, "thrice": 3.0}
 _LAP_WORDS = re.compile(r"\s?[x×](?!\w)| (?:\w+ ){0,2}?(?:times|laps?|rounds?|loops?|circuits?|passes|cycles?)\b", re.I)
@@ -32,8 +35,8 @@ class Quantity:
     span: Span
     text: str
     value: float
-    """In metres, seconds or metres per second."""
-    dimension: Dimension | Literal["count"] | None
+    """In metres, seconds or metres per second; for a share, a fraction of 1."""
+    dimension: Dimension | Literal["count", "share"] | None
     """None for a number with no unit."""
 
 
@@ -48,7 +51,7 @@ def _units() -> dict[str, tuple[Dimension, float]]:
 
 
 @cache
-def _pattern() -> re.Pattern[str]:
+def _pattern(shares: bool) -> re.Pattern[str]:
     unit = "|".join(sorted(_units(), key=len, reverse=True))
     period = "|".join(sorted((word for word, (kind, _) in _units().items() if kind == "time"), key=len, reverse=True))
     number = (
@@ -60,19 +63,25 @@ def _pattern() -> re.Pattern[str]:
         rf"(?: full| whole| more)?[-\s]?(?P<unit>{unit})(?![^\W\d])"
         rf"(?:(?: ?/ ?| per | an? )(?P<per>{period})\b)?(?P<late_half> and a half\b)?"
     )
+    percent = _PERCENT if shares else "(?!)"
     clock = r"\b\d+:[0-5]\d\b(?: ?min(?:ute)?s?\b)?"
     return re.compile(
-        rf"(?P<clock>{clock})|\b(?P<times>twice|thrice)\b|(?:{number})(?P<half>{_HALF})?(?:{measure})?", re.I | re.A
+        rf"(?P<clock>{clock})|(?P<compact>{_COMPACT})|\b(?P<times>twice|thrice)\b"
+        rf"|(?:{number})(?P<half>{_HALF})?(?:(?P<percent>{percent})|(?P<feet>{_FOOT_MARK})|{measure})?",
+        re.I | re.A,
     )
 
 
-def find_quantities(text: str, outside: Iterable[Span] = ()) -> list[Quantity]:
-    """Every quantity of the text, in order. `outside` gives spans to leave alone, such as the names of places."""
+def find_quantities(text: str, outside: Iterable[Span] = (), *, shares: bool = False) -> list[Quantity]:
+    """Every quantity of the text, in order. `outside` gives spans to leave alone, such as the names of places.
+
+    With `shares`, "20%" is the share 0.2, and otherwise the bare number 20.
+    """
     text = re.sub(r"[^\S\n]", " ", text)
     for start, end in [*outside, *(mark.span(1) for mark in _LIST_MARK.finditer(text))]:
         text = text[:start] + "\0" * (end - start) + text[end:]
     found: list[tuple[Quantity, float | None]] = []
-    for match in _pattern().finditer(text):
+    for match in _pattern(shares).finditer(text):
         quantity, factor = _read(match)
         if found and (joined := _join(found[-1], quantity, factor, text)):
             found[-1] = (joined, factor)
@@ -96,6 +105,11 @@ def _read(match: re.Match[str]) -> tuple[Quantity, float | None]:
     span, text = match.span(), match[0]
     if match["times"]:
         return Quantity(span, text, _TIMES[text.lower()], "count"), None
+    if match["compact"]:
+        large, small = map(float, re.findall(r"\d+", text))
+        if "h" in text.lower():  # "14h30" may be a time of day
+            return Quantity(span, text, 3600 * large + 60 * small, "time" if large < 3 else None), None
+        return Quantity(span, text, 60 * large + small, "time"), None
     if match["clock"]:
         minutes, seconds = re.findall(r"\d+", text)
         # "1:30" is a length of time; "14:30" may be a time of day, which a mission cannot use.
@@ -109,9 +123,11 @@ def _read(match: re.Match[str]) -> tuple[Quantity, float | None]:
     else:
         value = _FRACTIONS[match["fraction"].lower().replace("-", " ")] if match["fraction"] else 1.0
     value += 0.5 if match["half"] or match["late_half"] else 0.0
-    if not match["unit"]:
+    if match["percent"]:
+        return Quantity(span, text, round(value / 100, 6), "share"), None
+    if not match["unit"] and not match["feet"]:
         return Quantity(span, text, value, None), None
-    dimension, factor = _units()[match["unit"].casefold()]
+    dimension, factor = _units()["ft" if match["feet"] else match["unit"].casefold()]
     if match["per"] and dimension == "length":
         dimension, factor = "speed", factor / _units()[match["per"].casefold()][1]
     return Quantity(span, text, round(value * factor, 6), dimension), factor

@@ -18,6 +18,14 @@ from uav_agents.grounding import find_quantities
         ("half a minute", [(30, "time")]),
         ("1 min 30 s", [(90, "time")]),
         ("one hundred and twenty-five seconds", [(125, "time")]),
+        ("2min30", [(150, "time")]),
+        ("2m30s", [(150, "time")]),
+        ("1h15", [(4500, "time")]),
+        ("14h30", [(52200, None)]),
+        ("1,5 km", [(1500, "length")]),
+        ("0.5 mi", [(804.672, "length")]),
+        ("below 400' AGL", [(121.92, "length")]),
+        ("20%", [(20, None)]),
         ("1:30", [(90, "time")]),
         ("14:30", [(870, None)]),
         ("twice", [(2, "count")]),
@@ -28,3 +36,9 @@ from uav_agents.grounding import find_quantities
 )
 def test_quantities_are_read_in_si(text, expected):
     assert [(found.value, found.dimension) for found in find_quantities(text)] == expected
+
+
+@pytest.mark.parametrize("text", ["20%", "20 %", "twenty per cent", "20 percent"])
+def test_a_share_is_read_where_it_is_asked_for(text):
+    (found,) = find_quantities(f"keep {text} spare", shares=True)
+    assert (found.text, found.value, found.dimension) == (text, 0.2, "share")
