@@ -18,7 +18,7 @@ _BELOW_1000 = rf"(?:(?:(?:a|{_SMALL})[ -])?hundred\b(?:[ -](?:and[ -])?{_BELOW_1
 _SPELT = rf"(?:(?:a|{_BELOW_100}) thousand\b(?: (?:and )?{_BELOW_1000})?|{_BELOW_1000})(?: point(?: (?:{_SMALL})\b)+)?"
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:[.,]\d+)?|(?<![\w.])\.\d+"
 _HALF = r"(?:[ -]and[ -]a[ -]half\b|\s?½| 1/2)"
-_COMPACT = r"\b\d{1,2}(?:m[0-5]?\ds|h[0-5]\d|['′] ?[0-5]?\d(?:''|[\"″]))(?![\w:]| ?[NSEW]\b)"
+_COMPACT = r"\b\d{1,2}(?:m[0-5]?\ds|mi?n[0-5]\ds?|h[0-5]\d|['′] ?[0-5]?\d(?:''|[\"″]))(?![\w:]| ?[NSEW]\b)"
 _PERCENT = r" ?(?:%|per ?cent\b|pct\b)"
 _FOOT_MARK = r"(?<=\d\d)['′’](?= (?:agl|up|high|alt|above)|[.,]? ?$)"
 _FRACTIONS = {"half": 0.5, "quarter": 0.25, "three quarters": 0.75}
