@@ -19,7 +19,7 @@ MAX_SAMPLES = 200_000_000
 LAND_M = (-500.0, 9_000.0)
 """No land lies outside this range, so a value outside it stands for "no data", declared or not."""
 # Named one by one, because some of GDAL's other formats point to further files or to servers.
-_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT", ".asc": "AAIGrid", ".img": "HFA", ".dt2": "DTED"}
+_DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT", ".asc": "AAIGrid", ".img": "HFA"}
 _BLOCK = 512
 
 

@@ -6,41 +6,34 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike as OsPath
 from pathlib import Path
-from typing import Any
 
 import shapely
 
 from uav_nl2stl.geo import geojson, kml, osm
 from uav_nl2stl.geo.building_files import read_buildings
 from uav_nl2stl.geo.elevation_files import LAND_M
-from uav_nl2stl.geo.features import Feature, Source, Tally, Tracker, some, untracked
+from uav_nl2stl.geo.extent import SURROUNDINGS_M, WIDEST_REACH_M, airspace_of, extent_of, reaching_into
+from uav_nl2stl.geo.features import Source, Tally, Tracker, some, untracked
 from uav_nl2stl.geo.file_kinds import check_kind
-from uav_nl2stl.geo.frame import BoundingBox, LocalFrame, in_degree_range
+from uav_nl2stl.geo.frame import BoundingBox, LocalFrame
 from uav_nl2stl.geo.geozones import closed_prisms, read_geozones
 from uav_nl2stl.geo.own_places import add_places
 from uav_nl2stl.geo.places import to_entities, with_distinct_ids
 from uav_nl2stl.geo.relief import Relief
 from uav_nl2stl.geo.solids import SolidBuilder
-from uav_nl2stl.geo.structures import DEFAULT_HEIGHT_M, HeightSource, measured, structure_of
+from uav_nl2stl.geo.structures import DEFAULT_HEIGHT_M, HeightSource
 from uav_nl2stl.geo.terrain import read_terrain
 from uav_nl2stl.geo.zone_limits import ZoneLayer
 from uav_schemas.errors import InputError
 from uav_schemas.files import PathLike
 from uav_schemas.limits import MAX_ENTITIES
-from uav_schemas.world import Entity, Grid, Kind, Origin, Rules, WorldMap
+from uav_schemas.world import Entity, Grid, Kind, Rules, WorldMap
 
-MAX_SIDE_M = 50_000.0
 RULES = Rules(
     ceiling_m=120, min_clearance_m=2, max_speed_mps=15, max_climb_mps=5, max_accel_mps2=4, dwell_s=3, approach_m=20
 )
 _LAYERS_M = (20, 40, 60, 80, 100)
 _MAX_CELLS_PER_LAYER = 160_000
-_SURROUNDINGS_M = 100.0
-"""What reaches this near to the map is kept, since clearance to it counts."""
-_WIDEST_POINT_M = 500.0
-"""A mast's guy wires or a turbine's blades reach the map from this far off."""
-_BORDER_M = 50.0
-_METRES_PER_DEGREE = 111_320.0
 
 
 @dataclass(frozen=True)
@@ -104,12 +97,15 @@ def import_map(
         raise InputError("the ground elevation must be in metres, within 9000 of sea level")
     path, tally = Path(path), Tally()
     source, box = _read(path, BoundingBox(*bbox) if bbox else None, height_key, default_height_m, tally, track)
-    origin, size = _airspace(box)
+    origin, size = airspace_of(box)
     frame = LocalFrame(origin)
-    area = shapely.box(0, 0, *size).buffer(_SURROUNDINGS_M, join_style="mitre")
+    area = shapely.box(0, 0, *size).buffer(SURROUNDINGS_M, join_style="mitre")
     shapely.prepare(area)
-    attribution, features = source.attribution, _within(area, source, frame, path, tally)
+    attribution, features = source.attribution, reaching_into(area, source.features, frame, tally)
     del source  # a city's outlines in degrees are worth freeing
+    if not features and "features outside the map" in tally.skipped:
+        raise InputError(f"{path}: nothing in it lies in the box; the order is west,south,east,north")
+    _check_count(len(features), path)
 
     tiles = [Path(tile) for tile in ([terrain] if isinstance(terrain, str | OsPath) else terrain)]
     ground = read_terrain(tiles, frame, size, terrain_unit, ground_elevation_m, tally, track) if tiles else None
@@ -159,70 +155,23 @@ def _read(
     file = osm.OsmFile(path)
     bounds, vicinity = file.bounds(), shapely.box(-180, -90, 180, 90)
     if box := box or bounds:
-        origin, size = _airspace(box)
-        vicinity = LocalFrame(origin).vicinity(shapely.box(0, 0, *size), _SURROUNDINGS_M + _WIDEST_POINT_M)
+        origin, size = airspace_of(box)
+        vicinity = LocalFrame(origin).vicinity(shapely.box(0, 0, *size), SURROUNDINGS_M + WIDEST_REACH_M)
         if bounds and not shapely.box(*bounds).covers(shapely.box(*box)):
             tally.warnings.append("the box reaches beyond the file's bounds, where the map is empty for lack of data")
     source = file.read(vicinity, tally, track)
     return source, box or _extent(source, path)
 
 
-def _within(area: Any, source: Source, frame: LocalFrame, path: Path, tally: Tally) -> list[Feature]:
-    """The features that may reach into the area, in metres."""
-    near = shapely.intersects(
-        [feature.geometry for feature in source.features], frame.vicinity(area, _WIDEST_POINT_M)
-    ).tolist()
-    local = iter(frame.project_features([each for each, is_near in zip(source.features, near, strict=True) if is_near]))
-    features = []
-    for feature, is_near in zip(source.features, near, strict=True):
-        if is_near and (area.intersects((feature := next(local)).geometry) or _reaches(feature, area)):
-            features.append(feature)
-        else:
-            tally.skip("features outside the map", feature.ref)
-    if not features and "features outside the map" in tally.skipped:
-        raise InputError(f"{path}: nothing in it lies in the box; the order is west,south,east,north")
-    _check_count(len(features), path)
-    return features
-
-
-def _reaches(feature: Feature, area: Any) -> bool:
-    structure = structure_of(feature.tags)
-    if structure is None or structure.kind is Kind.BUILDING:
-        return False
-    return bool(shapely.dwithin(area, feature.geometry, measured(structure, feature.tags, 0, 1)[0].radius_m))
+def _extent(source: Source, path: Path) -> BoundingBox:
+    if not source.features:
+        raise InputError(f"{path}: holds no buildings or places")
+    return extent_of(source.features)
 
 
 def _check_count(count: int, path: Path) -> None:
     if count > MAX_ENTITIES:
         raise InputError(f"{path}: {count} entities, over the limit of {MAX_ENTITIES}; choose a part with --bbox")
-
-
-def _extent(source: Source, path: Path) -> BoundingBox:
-    """All the features, with room to fly round the outermost."""
-    if not source.features:
-        raise InputError(f"{path}: holds no buildings or places")
-    # A road or a power line can run far beyond the area that was downloaded.
-    shapes = [feature.geometry for feature in source.features]
-    shapes = [shape for shape in shapes if not isinstance(shape, shapely.LineString)] or shapes
-    west, south, east, north = map(float, shapely.total_bounds(shapes))
-    border_lat = _BORDER_M / _METRES_PER_DEGREE
-    border_lon = border_lat / math.cos(math.radians(south))
-    return BoundingBox(west - border_lon, south - border_lat, east + border_lon, north + border_lat)
-
-
-def _airspace(box: BoundingBox) -> tuple[Origin, tuple[float, float]]:
-    """The south-west corner, and the size in whole metres."""
-    if not (in_degree_range([box[:2], box[2:]]) and box.west < box.east and box.south < box.north):
-        raise InputError("the box must be west,south,east,north in degrees, west below east and south below north")
-    origin = Origin(lat=round(box.south, 7), lon=round(box.west, 7))
-    south_east, north_west = LocalFrame(origin).to_metres([(box.east, box.south), (box.west, box.north)])
-    width_m, depth_m = math.floor(math.hypot(*south_east)), math.floor(north_west[1])
-    if not all(10 <= side_m <= MAX_SIDE_M for side_m in (width_m, depth_m)):
-        raise InputError(
-            f"the map would be {width_m} m by {depth_m} m, and a side must be from 10 m to "
-            f"{MAX_SIDE_M / 1000:.0f} km; choose the area with --bbox"
-        )
-    return origin, (width_m, depth_m)
 
 
 def _warnings(

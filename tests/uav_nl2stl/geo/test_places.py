@@ -230,3 +230,10 @@ def test_a_place_of_ones_own_is_added_where_it_is_said(town):
     assert World(world_map).polygon("point_own1").centroid.coords[0] == pytest.approx((200, 300))
     with pytest.raises(InputError, match="outside the map"):
         add_place(world_map, "Gate", lat=lon, lon=lat)
+
+
+def test_a_map_without_a_box_has_room_round_a_rotor_and_ends_before_a_long_road_does(town):
+    turbine = shapely.Point(0, 0), {"generator:source": "wind", "height:hub": 90, "rotor:diameter": 120}
+    road = shapely.LineString([(0, 0), (90_000, 0)]), {"highway": "trunk", "name": "A1"}
+    assert town.load(turbine, bbox=None).map.size == pytest.approx((221, 221), abs=1)
+    assert town.load(turbine, road, bbox=None).map.size[0] == pytest.approx(2221, abs=10)

@@ -145,3 +145,16 @@ def test_a_model_that_cannot_be_trusted_gets_one_line(capfd, town, settings, kep
     with pytest.raises(InputError, match=cause):
         town.load(terrain=dem)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(("name", "driver"), [("dem.asc", "AAIGrid"), ("dem.img", "HFA")])
+def test_other_grid_formats_are_read(town, name, driver):
+    imported = town.load(terrain=town.dem(slope, name, pixel=50, driver=driver))
+    assert elevation_m(imported, 500, 500) == pytest.approx(500, abs=0.1)
+
+
+def test_an_srtm_tile_is_placed_by_its_name(town):
+    pytest.importorskip("rasterio", reason="needs the [geo] extra")
+    np.repeat(np.arange(1200, -1, -1), 1201).astype(">i2").tofile(town.folder / "N46E007.hgt")
+    imported = town.load(terrain=town.folder / "N46E007.hgt")
+    assert elevation_m(imported, 500, 926) == pytest.approx(10, abs=0.1)  # ten rows of three seconds north
