@@ -1,0 +1,1 @@
+"""Missions as strangers type them, on two real cities and a generated one, with their gold meanings."""
