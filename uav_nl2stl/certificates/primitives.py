@@ -19,8 +19,10 @@ def requirements_of(form: n.NormalForm, world: World) -> Requirements:
     """The visits keep their indices. Periods that begin in mid-flight, gaps and entry limits are left out."""
     states, lasting = invariant_states(form), []
     visits = [required_visit(visit, world) for visit in form.visits]
-    for visit, ancestors in zip(visits, form.ancestors, strict=True):
+    for visit, said, ancestors in zip(visits, form.visits, form.ancestors, strict=True):
         visit.after = {visits[index] for index in ancestors}
+        if isinstance(said.manner, n.Pass):
+            visit.begins = visit.begins.meet(Range(min(_closed_until_s(area, form) for area in said.areas)))
     for period, state in states.items():
         if period == n.THROUGHOUT:
             lasting.append(state)
@@ -33,6 +35,13 @@ def requirements_of(form: n.NormalForm, world: World) -> Requirements:
                 if (period.through_stay or index not in period.until) and (visit.final or visit.dwell_s):
                     visit.state = f.all_of([visit.state, state])
     return Requirements(visits, f.all_of(lasting), landings=f.any_of(map(inside, form.landing_areas)))
+
+
+def _closed_until_s(area: n.Area, form: n.NormalForm) -> float:
+    """The geometry alone would miss this for a round area, since it enlarges both its inside and its outside."""
+    closures = (each for each in form.invariants if each.requirement == n.KeepOut(area) and each.where is None)
+    exact = area.nearness in (n.Nearness.INSIDE, n.Nearness.NEAR)
+    return max((each.period.before_s or 0.0 for each in closures if exact), default=0.0)
 
 
 def invariant_states(form: n.NormalForm) -> dict[n.Period, f.Formula]:

@@ -81,6 +81,7 @@ CASES = [
     (lambda v: mission("a", go("ledge", "hold", dwell_s=30), "b", windows=[gap(latest_s=v)]), 40, 50, "from a to b"),
     (lambda v: mission("a", "b", windows=[gap(earliest_s=v, latest_s=30)]), 40, 20, "at least 40 s and at most 30 s"),
     (lambda v: mission("a", "ledge", "b", windows=[gap(earliest_s=v)]), 595, 500, "the flight takes"),
+    (lambda v: mission("tower", "b", windows=[{"goal": "tower", "earliest_s": v}]), 595, 500, "the flight takes"),
     (lambda v: mission("b", "home", windows=[{"reserve_s": v}]), 560, 500, "and the limit is 40 s"),
     (lambda v: mission("b", "home", windows=[{"reserve_share": v}]), 0.95, 0.5, "and the limit is 30 s"),
     (lambda v: mission(go(v, "survey")), "lawn", "field", "forbidden space rules out a survey of all of lawn"),
