@@ -102,7 +102,7 @@ def _since(visits: tuple[int, ...], lasting: f.Formula, form: n.NormalForm, worl
     @cache
     def at_end_of(index: int, owed: f.Formula | None) -> f.Formula:
         visit, cases = form.visits[index], []
-        for way in ways_of(visit, world, form.entry_limits):
+        for way in ways_of(visit, world, form.counts_exits):
             then = owed or f.Until(way.there, lasting)
             if way.done is not None:
                 cases.append(f.Implies(way.begun, f.Not(f.Until(way.during, f.And((way.done, f.Not(then)))))))

@@ -226,6 +226,11 @@ class NormalForm:
         return closure([visit.after for visit in self.visits])
 
     @property
+    def counts_exits(self) -> bool:
+        """Whether a limit or a scope turns on leaving a place. Then every `Leave` has to mean the same by it."""
+        return bool(self.entry_limits) or any(invariant.period.since for invariant in self.invariants)
+
+    @property
     def landing_areas(self) -> tuple[Area, ...]:
         """The only places where the flight may land, apart from a last touchdown over a pad."""
         visits = (*self.visits, *(response.visit for response in self.responses))

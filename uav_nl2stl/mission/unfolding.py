@@ -90,7 +90,7 @@ class _Tree:
     ) -> None:
         self._visits, self._ancestors, self._gaps = form.visits, ancestors, gaps
         self._timed, self._deadlines = timed, timed and whole
-        self._ways = {index: ways_of(form.visits[index], world, form.entry_limits) for index in members}
+        self._ways = {index: ways_of(form.visits[index], world, form.counts_exits) for index in members}
         direct = {index: n.latest_of(tuple(sorted(ancestors[index])), ancestors) for index in members}
         self._roots = [index for index in members if not direct[index]]
         self._next = {index: [later for later in members if index in direct[later]] for index in members}

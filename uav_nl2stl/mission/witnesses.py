@@ -20,11 +20,10 @@ class Way:
     done: f.Formula | None = None
 
 
-def ways_of(visit: n.Visit, world: World, entry_limits: tuple[n.EntryLimit, ...] = ()) -> list[Way]:
+def ways_of(visit: n.Visit, world: World, clear_exits: bool = False) -> list[Way]:
+    """With `clear_exits`, leaving a place means getting clear of its edge (see `NormalForm.counts_exits`)."""
     if isinstance(visit.manner, n.Leave):
-        # Where entries are counted, leaving has to mean the same for the count.
-        counted = {limit.area for limit in entry_limits}
-        away = f.all_of(f.Not(not_yet_left(area) if area in counted else inside(area)) for area in visit.areas)
+        away = f.all_of(f.Not(not_yet_left(area) if clear_exits else inside(area)) for area in visit.areas)
         return [Way(away, away, away)]
     return [way for area in visit.areas for way in _ways(visit.manner, area, world)]
 

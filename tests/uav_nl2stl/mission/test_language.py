@@ -176,6 +176,12 @@ ROWS = {
         [B, C],
         [[B, A, C], [B, A, B, C]],
     ),
+    "bound after a second visit": Row(
+        goals(("reach A", {"times": 2}), "reach C", **bound("altitude", max=30, scope={"after": "g0"})),
+        "after leaving A",
+        [A, (200, 50), A, ("z", 30), C],
+        [[A, (200, 50), A, C]],
+    ),
     "bound after an orbit": Row(
         goals("orbit C", "reach B", **bound("altitude", max=30, scope={"after": "g0"})),
         "after leaving C",
