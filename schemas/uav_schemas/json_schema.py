@@ -10,12 +10,14 @@ from pydantic.json_schema import GenerateJsonSchema
 from uav_schemas import AgentInput, Diagnostic, ManifestRow, Prediction, SubmissionInfo, Task, TaskIR, WorldMap
 from uav_schemas.files import write_atomically
 from uav_schemas.result import Result, TaskScore
+from uav_schemas.vehicle import Vehicle
 
 __all__ = ["FORMATS", "generate_schema", "schema_path"]
 
 FORMATS: dict[str, type[BaseModel]] = {
     "map": WorldMap,
     "task_ir": TaskIR,
+    "vehicle": Vehicle,
     "task": Task,
     "manifest": ManifestRow,
     "input": AgentInput,

@@ -19,9 +19,10 @@ from uav_nl2stl.arrays import Floats, Integers
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import parse
 from uav_nl2stl.logic.monitor import robustness_signal
-from uav_nl2stl.logic.trace import sample_window
+from uav_nl2stl.logic.trace import Predicate, sample_window
 from uav_nl2stl.verifier import Flight, FlightTrace, check_formula, standing_rules
 from uav_nl2stl.verifier.clauses import InUnit, split
+from uav_nl2stl.verifier.verify import speaks_of_landing
 from uav_nl2stl.world import World, as_trajectory
 from uav_schemas.base import Record
 from uav_schemas.errors import InputError, MissingExtraError
@@ -71,21 +72,27 @@ class DriftRisk(Record):
 
 
 def drift_risk(
-    trajectory: object, world: World, stl: f.Formula | str | None = None, model: ErrorModel | None = None
+    trajectory: object,
+    world: World,
+    stl: f.Formula | str | None = None,
+    model: ErrorModel | None = None,
+    *,
+    land_anywhere: bool = False,
 ) -> DriftRisk:
     """Safe space is what the standing rules and the prohibitions of `stl` leave."""
     model = model or ErrorModel()
-    flight = Flight(as_trajectory(trajectory), world)
+    formula = parse(stl) if isinstance(stl, str) else stl or f.TRUE
+    check_formula(formula, world)
+    may_land = land_anywhere or speaks_of_landing(formula)
+    flight = Flight(as_trajectory(trajectory), world, may_land)
     steps = max(1, math.ceil(flight.duration_s / model.step_s))
     if steps > MAX_STEPS:
         raise InputError(
             f"drift covers {MAX_STEPS * model.step_s:g} s at this correlation time; choose a part to judge"
         )
-    formula = parse(stl) if isinstance(stl, str) else stl or f.TRUE
-    check_formula(formula, world)
     edges_s = np.arange(steps) * model.step_s
     times_s: Floats = np.unique(np.concatenate([edges_s, flight.sampled().times, flight.trajectory[:, 0]]))
-    room_m = room_along(FlightTrace(flight, times_s), formula)
+    room_m = room_along(FlightTrace(flight, times_s), formula, may_land)
     room_by_step_m = np.minimum.reduceat(room_m, np.searchsorted(times_s, edges_s))
     levels = np.clip(np.floor(room_by_step_m / model.sigma_m * LEVELS_PER_SIGMA), 0, _TOP_LEVEL).astype(np.int64)
     prism = _prism_source(levels)
@@ -93,8 +100,8 @@ def drift_risk(
         f"The error is Gaussian, {model.sigma_m:g} m on each axis, with a correlation time of {model.correlation_s:g} s"
         f" and no bias; it changes every {model.step_s:g} s.",
         "An error in any direction counts once it is as long as the room, so the figure is an upper bound.",
-        "Safe space is set by the standing rules and the mission's prohibitions. Missing a goal or a deadline, wind and"
-        " errors of the map are not counted.",
+        "Safe space is set by the standing rules and the mission's prohibitions. Missing a goal or a deadline, limits"
+        " that begin after a visit, wind and errors of the map are not counted.",
     )
     return DriftRisk(
         probability=_check(prism),
@@ -105,11 +112,28 @@ def drift_risk(
     )
 
 
-def room_along(trace: FlightTrace, formula: f.Formula) -> Floats:
+@dataclass(frozen=True)
+class _AcrossTheSlope:
+    """A trace whose margins of altitude are distances: over a slope, the ground is nearer than it is far below."""
+
+    trace: FlightTrace
+
+    def __len__(self) -> int:
+        return len(self.trace)
+
+    def margins(self, atom: Predicate) -> Floats:
+        ground = self.trace.flight.world.ground
+        if ground is None or not (isinstance(atom, f.Compare) and atom.signal == "altitude"):
+            return self.trace.margins(atom)
+        east, north = (np.abs(np.diff(ground.heights_m, axis=axis)).max() / ground.cell_m for axis in (1, 0))
+        return self.trace.margins(atom) / math.hypot(1.0, east, north)
+
+
+def room_along(trace: FlightTrace, formula: f.Formula, may_land: bool = False) -> Floats:
     """At each time, how far the position could be off, in any direction, with no prohibition broken."""
     sampled = trace.flight.sampled()
-    in_metres, room_m = InUnit(trace, "m"), np.full(len(trace), math.inf)
-    for clause in (*(rule.formula for rule in standing_rules(trace.flight.world)), *split(formula)):
+    in_metres, room_m = InUnit(_AcrossTheSlope(trace), "m"), np.full(len(trace), math.inf)
+    for clause in (*(rule.formula for rule in standing_rules(trace.flight.world, None, may_land)), *split(formula)):
         for state, (since_s, until_s) in _prohibitions(clause, sampled):
             during = (since_s <= trace.times) & (trace.times <= until_s)
             room_m = np.minimum(room_m, np.where(during, robustness_signal(state, in_metres), math.inf))

@@ -9,8 +9,10 @@ import pytest
 from uav_nl2stl.certificates import certify_mission
 from uav_nl2stl.logic import parse, to_text
 from uav_nl2stl.mission import MissionError, compile_mission, read_back
+from uav_nl2stl.planning import fly_mission
 from uav_nl2stl.verifier import verify
 from uav_schemas import InitialState, TaskIR
+from uav_schemas.vehicle import Vehicle
 
 HOME, A, B, C, PAD, FIELD, HALL = (50, 50), (150, 50), (250, 50), (150, 150), (350, 50), (250, 150), (350, 150)
 
@@ -421,3 +423,12 @@ def test_a_task_ir_states_the_version_that_it_needs():
 @each_row
 def test_no_certificate_refutes_the_row(row, town):
     assert certify_mission(compile_mission(TaskIR(**row.task_ir), town, row.start).form, town, row.start) is None
+
+
+@each_row
+@pytest.mark.parametrize("vehicle", [None, Vehicle()], ids=["quickest", "pilot"])
+def test_the_row_is_planned_and_verified(row, town, vehicle):
+    task_ir = TaskIR(**row.task_ir)
+    outcome = fly_mission(task_ir, town, row.start, vehicle=vehicle)
+    assert outcome.status == "FLOWN", outcome.reason
+    assert verify(outcome.trajectory, town, compile_mission(task_ir, town, row.start).stl, start=row.start).passed

@@ -6,7 +6,9 @@ import pytest
 
 from uav_nl2stl.verifier import verify
 from uav_nl2stl.verifier.drift import ErrorModel, drift_risk
+from uav_nl2stl.world import World
 from uav_nl2stl.world.trajectory import positions_at
+from uav_schemas import WorldMap
 from uav_schemas.errors import InputError, MissingExtraError
 
 pytest.importorskip("stormpy", reason="needs the [drift] extra")
@@ -73,3 +75,16 @@ def test_the_missing_extra_is_named(riverside, monkeypatch):
     monkeypatch.setitem(sys.modules, "stormpy", None)
     with pytest.raises(MissingExtraError, match=r"\[drift\]"):
         drift_risk([[0, 100, 100, 60]], riverside)
+
+
+def test_over_a_slope_the_room_is_the_distance_to_the_ground(world_of):
+    terrain = {"cell_m": 500, "heights_m": [[0, 500], [0, 500]], "datum_amsl_m": 0}
+    slope = World(WorldMap.model_validate(world_of().map.model_dump() | {"terrain": terrain}))
+    risk = drift_risk([[0, 100, 100, 110], [5, 100, 100, 110]], slope)
+    assert risk.least_room_m == pytest.approx(10 / 2**0.5)
+
+
+def test_a_landing_that_is_allowed_is_no_loss_of_room(world_of):
+    flight = [[0, 100, 100, 20], [10, 100, 100, 0]]
+    assert drift_risk(flight, world_of()).least_room_m == 0
+    assert drift_risk(flight, world_of(), land_anywhere=True).least_room_m > 10

@@ -1,4 +1,4 @@
-"""Each thing that a mission can say is planned and verified, on flat ground and on a hill."""
+"""Each thing that a mission can say is planned and verified, among buildings on a hill."""
 
 import pytest
 
@@ -40,49 +40,76 @@ MISSIONS = {
     "cruise height": in_turn(A, goal("b", "touch_down", "pad_B"), **bound("altitude", at=40)),
     "cruise height for a leg": in_turn(A, B, HOME, **bound("altitude", at=75, scope={"after": "a", "until": "b"})),
     "cruise speed": in_turn(A, **bound("speed", at=5)),
-    "speed over a place": in_turn(goal("z", "reach", "hospital_zone_1"), A, **bound("speed", max=3, over="hospital_zone_1")),
+    "speed over a place": in_turn(
+        goal("z", "reach", "hospital_zone_1"), A, **bound("speed", max=3, over="hospital_zone_1")
+    ),
     "floor near a place": in_turn(
         goal("z", "reach", "hospital_zone_1"), A, **bound("altitude", min=90, over="hospital_zone_1", within_m=30)
     ),
     "limit until": in_turn(A, B, **bound("altitude", min=80, scope={"until": "a"})),
     "limit after": in_turn(A, B, **bound("speed", max=4, scope={"after": "a"})),
     "limit on the way back": in_turn(A, HOME, **bound("altitude", max=20, scope={"way_back": True})),
-    "avoid from A to B": in_turn(A, B, avoid=[{"target": "building_7", "margin_m": 45, "scope": {"after": "a", "until": "b"}}]),
+    "avoid from A to B": in_turn(
+        A, B, avoid=[{"target": "building_7", "margin_m": 45, "scope": {"after": "a", "until": "b"}}]
+    ),
     "avoid a goal after it": in_turn(A, HOME, avoid=[{"target": "depot_2", "scope": {"after": "a"}}]),
-    "avoid until": {"goals": [goal("z", "reach", "hospital_zone_1"), A], "avoid": [{"target": "hospital_zone_1", "until": "a"}]},
-    "avoid once in": in_turn(goal("s", "reach", "school_zone_2"), B, avoid=[{"target": "hospital_zone_1", "scope": {"once_in": "school_zone_2"}}]),
-    "at most later": in_turn(A, goal("b", "reach", "pad_A"), time_windows=[{"goal": "b", "after": "a", "latest_s": 20}]),
+    "avoid until": {
+        "goals": [goal("z", "reach", "hospital_zone_1"), A],
+        "avoid": [{"target": "hospital_zone_1", "until": "a"}],
+    },
+    "avoid once in": in_turn(
+        goal("s", "reach", "school_zone_2"),
+        B,
+        avoid=[{"target": "hospital_zone_1", "scope": {"once_in": "school_zone_2"}}],
+    ),
+    "at most later": in_turn(
+        A, goal("b", "reach", "pad_A"), time_windows=[{"goal": "b", "after": "a", "latest_s": 20}]
+    ),
     "at most later, and not before": in_turn(
-        A, goal("b", "reach", "pad_A"), time_windows=[{"goal": "b", "after": "a", "latest_s": 25}, {"goal": "b", "earliest_s": 200}]
+        A,
+        goal("b", "reach", "pad_A"),
+        time_windows=[{"goal": "b", "after": "a", "latest_s": 25}, {"goal": "b", "earliest_s": 200}],
     ),
     "at least later": in_turn(A, B, time_windows=[{"goal": "b", "after": "a", "earliest_s": 90, "latest_s": 100}]),
     "response": in_turn(goal("z", "reach", "hospital_zone_1"), goal("e", "finish", "pad_A"))
-    | {"goals": [goal("z", "reach", "hospital_zone_1"), goal("e", "finish", "pad_A"), goal("r", "reach", "charger_1", if_entering="hospital_zone_1")]},
+    | {
+        "goals": [
+            goal("z", "reach", "hospital_zone_1"),
+            goal("e", "finish", "pad_A"),
+            goal("r", "reach", "charger_1", if_entering="hospital_zone_1"),
+        ]
+    },
     "response not needed": {"goals": [A, goal("r", "reach", "pad_C", if_entering="hospital_zone_1")]},
     "fallback": in_turn(goal("a", "touch_down", "pad_C"), fallbacks=[{"goal": "a", "targets": ["pad_B"]}]),
     "three times": in_turn(goal("a", "reach", "depot_2", times=3)),
     "laps": in_turn(goal("a", "patrol", "depot_2", "pad_A", "pad_B", laps=2), HOME),
-    "only once": in_turn(goal("z", "reach", "hospital_zone_1"), A, HOME, avoid=[{"target": "hospital_zone_1", "entries": 1}]),
+    "only once": in_turn(
+        goal("z", "reach", "hospital_zone_1"), A, HOME, avoid=[{"target": "hospital_zone_1", "entries": 1}]
+    ),
     "corridor": in_turn(goal("a", "follow", "west_corridor"), goal("b", "touch_down", "pad_A")),
     "orbit": in_turn(goal("a", "orbit", "building_7")),
     "orbit at a radius": in_turn(goal("a", "orbit", "building_9", radius_m=10, laps=2), HOME),
     "orbit a position": in_turn(goal("a", "orbit", "spot", radius_m=30), **at(x=150, y=230)),
     "survey": in_turn(goal("a", "survey", "hospital_zone_1", spacing_m=20), HOME),
-    "within reach of home": in_turn(goal("a", "reach", "school_zone_2"), **bound("within", target="home", distance_m=260)),
+    "within reach of home": in_turn(
+        goal("a", "reach", "school_zone_2"), **bound("within", target="home", distance_m=260)
+    ),
     "reserve": in_turn(A, HOME, time_windows=[{"reserve_share": 0.2}]),
-    "no buildings": in_turn(A, HOME, entities=[{"id": "all", "every": {"kind": "building"}}], avoid=[{"target": "all"}]),
+    "no buildings": in_turn(
+        A, HOME, entities=[{"id": "all", "every": {"kind": "building"}}], avoid=[{"target": "all"}]
+    ),
     "carry": in_turn(goal("a", "hold", "charger_1"), goal("b", "hold", "depot_2")),
     "a closure": in_turn(goal("a", "touch_down", "pad_D")),
     "a moving place": in_turn(goal("a", "hold", "crane_1"), HOME),
 }
 
 
-@pytest.mark.parametrize(("terrain", "vehicle"), [(False, None), (False, "generic"), (True, None), (True, "generic")])
+@pytest.mark.parametrize("vehicle", [None, load_vehicle()], ids=["quickest", "pilot"])
 @pytest.mark.parametrize("said", MISSIONS)
-def test_it_is_planned_verified_and_flyable(riverside, hillside, said, terrain, vehicle):
-    world, task_ir = hillside if terrain else riverside, TaskIR.model_validate(MISSIONS[said])
-    start = InitialState(x=100, y=100, z=world.surface_m(100, 100), endurance_s=900)
-    outcome = fly_mission(task_ir, world, start, vehicle=vehicle and load_vehicle(vehicle))
+def test_it_is_planned_verified_and_flyable(hillside, said, vehicle):
+    task_ir = TaskIR.model_validate(MISSIONS[said])
+    start = InitialState(x=100, y=100, z=hillside.surface_m(100, 100), endurance_s=900)
+    outcome = fly_mission(task_ir, hillside, start, vehicle=vehicle)
     assert outcome.status is FlightStatus.FLOWN, outcome.reason
-    assert verify(outcome.trajectory, world, compile_mission(task_ir, world, start).stl, start=start).passed
+    assert verify(outcome.trajectory, hillside, compile_mission(task_ir, hillside, start).stl, start=start).passed
     assert outcome.flyable
