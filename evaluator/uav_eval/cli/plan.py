@@ -93,6 +93,7 @@ def plan(
 
     if not as_json:
         print_mission(planned, world)
+        notes += [f"Map: {assumption}" for assumption in world.map.assumptions]
     if plot:
         from uav_leaderboard import draw_mission
 

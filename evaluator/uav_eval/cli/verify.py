@@ -91,6 +91,7 @@ def verify(
         print(json.dumps(output, allow_nan=False))
     else:
         print_diagnostic(diagnostic)
+        print_lines(f"Map: {assumption}" for assumption in world.map.assumptions)
     print_lines(notes, stderr=as_json)
     if not diagnostic.passed:
         raise typer.Exit(1)

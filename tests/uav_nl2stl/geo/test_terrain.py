@@ -66,6 +66,15 @@ def test_an_import_with_no_terrain_says_so(town):
     assert '"terrain"' not in world_map.model_dump_json()
 
 
+def test_plan_and_verify_repeat_what_the_map_assumes(cli, town):
+    world_map = town.load(((0, 0, 50, 50), {"name": "Field"})).map
+    goal = {"name": "field", "action": "reach", "targets": [world_map.entities[0].id]}
+    options = "--map", town.write("map.json", world_map.model_dump(mode="json"))
+    planned = cli("plan", "--task-ir", town.write("ir.json", {"goals": [goal]}), "--start", "99,99,40", *options)
+    verified = cli("verify", town.write("flight.json", [[0, 99, 99, 40], [9, 99, 150, 40]]), *options)
+    assert ["Map: the terrain is taken as flat" in finished.out for finished in (planned, verified)] == [True, True]
+
+
 def test_buildings_stand_on_their_highest_ground(town):
     imported = town.load(((500, 500, 550, 550), {"height": 20}), terrain=town.dem(slope))
     assert town.allows(imported, *above_sea(imported, (549, 520, 531), (549, 520, 533))) == [False, True]
