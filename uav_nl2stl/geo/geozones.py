@@ -40,10 +40,10 @@ def read_geozones(
         has_areas |= bool(volumes)
         outlines = [(volume, _in_metres(volume, frame, vicinity) & area) for volume in volumes]
         outlines = [(volume, outline) for volume, outline in outlines if not outline.is_empty]
-        if zone.restriction == "NO_RESTRICTION":
-            tally.skip("zones with no restriction", label)
-        elif not outlines:
+        if not outlines:
             tally.skip("zones outside the map", label)
+        elif zone.restriction == "NO_RESTRICTION":  # some publishers put a real condition in its message
+            tally.skip("zones with no restriction", label, is_hazard=True)
         else:
             _note_doubts(zone, [volume.layer for volume, _ in outlines], label, tally)
             zone_id = "geozone_" + (re.sub(r"[^A-Za-z0-9]+", "_", zone.identifier or "")[:100] or str(number))

@@ -25,6 +25,7 @@ _LANE_M = 3.5
 _WIDEST_M = 100.0
 _GUY_REACH = 0.8
 """How far out a mast's guy wires are anchored, as a share of its height."""
+_STILL_STANDING = ("disused:", "abandoned:", "construction:", "ruins:")
 _HUNG_BRIDGES = ("suspension", "cable-stayed", "arch", "truss")
 
 
@@ -58,6 +59,10 @@ _BUILDING = Structure(Kind.BUILDING)
 
 def structure_of(tags: Tags) -> Structure | None:
     """The type of solid that the tags describe, if any."""
+    if any(key.startswith(_STILL_STANDING) for key in tags):
+        tags = {key.partition(":")[2]: value for key, value in tags.items() if key.startswith(_STILL_STANDING)} | {
+            **tags
+        }
     stated = stated_kind(tags)
     is_building = stated is Kind.BUILDING or says(tags, "building") or says(tags, "building:part")
     kind = Kind.BUILDING if is_building and stated is not Kind.OBSTACLE else Kind.OBSTACLE

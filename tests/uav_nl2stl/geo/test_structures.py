@@ -47,6 +47,8 @@ def load(town):
         (NODE, "man_made=crane crane:type=tower_crane", 75, 100),
         (RING, "man_made=crane height=45", 60, 45),
         (NODE, "man_made=mast height=1200", 5, 1000),
+        (NODE, "disused:man_made=chimney", 8, 150),
+        (RING, "abandoned:building=yes", 20, 30),
         (NODE, "power=tower height=85", 10, 85),
         (LINE, "power=line", 15, 60),
         (LOOP, "power=minor_line", 2, 15),
@@ -81,6 +83,7 @@ def test_an_obstacle_has_its_whole_size(town, load, points, tags, reach_m, top_m
         "highway=primary bridge=no",
         "highway=primary tunnel=yes height=4",
         "man_made=pier",
+        "demolished:power=line",
         "waterway=waterfall height=40",
     ],
 )
