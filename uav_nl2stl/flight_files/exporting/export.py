@@ -129,6 +129,8 @@ def _format_notes(fitter: Fitter, trial: ExportTrial, setting: Setting, planned:
     fastest_mps = max(point.speed_mps for point in route)
     if fastest_mps > max(Flight(planned, fitter.world).rates["speed"].max() + 0.1, 1):
         yield f"To keep the mission's times it flies at up to {fastest_mps:g} m/s, which is faster than planned."
+    if setting.is_mended:
+        yield "The waypoints were moved off the planned path to pass, which may have used up its margins."
     if setting.vertical_mps:
         yield "It commands a climb of {:g} m/s and a descent of {:g} m/s.".format(*setting.vertical_mps)
     if spacings_m := sorted({point.photo_spacing_m for point in route} - {0.0}):

@@ -10,6 +10,7 @@ from uav_nl2stl.arrays import Floats
 from uav_nl2stl.flight_files.autopilots.parameters import tuning_of
 from uav_nl2stl.flight_files.autopilots.tuning import MAVLINK_AUTOPILOTS, Autopilot
 from uav_nl2stl.flight_files.exporting.framing import Framing, framings
+from uav_nl2stl.flight_files.exporting.mending import mend, shortfall
 from uav_nl2stl.flight_files.exporting.mission_items import to_dji, to_mavlink
 from uav_nl2stl.flight_files.exporting.pacing import ExportTrial, Pacer, speed_limit_mps, with_speeds
 from uav_nl2stl.flight_files.exporting.route import Route, route_of
@@ -42,6 +43,8 @@ class Setting:
     framing: Framing
     vertical_mps: tuple[float, float] | None = None
     hurries: bool = False
+    is_mended: bool = False
+    """Its points were moved from where they were planned."""
 
 
 @dataclass(frozen=True)
@@ -59,14 +62,14 @@ class Fitter:
         return (self.autopilot,) if self.autopilot else MAVLINK_AUTOPILOTS
 
     def fit(self, points: Floats) -> tuple[ExportTrial, Setting]:
-        """The first trial that passes or, if none does, the last one of the simplest route."""
+        """The first trial that passes or, if none does, the one that came nearest."""
         tunings = [tuning_of(each, self.parameters) for each in self._autopilots]
         top_mps = min(speed_limit_mps(self.stl, self.world), *(tuning.top_speed_mps for tuning in tunings))
         top_mps = min(top_mps, self.vehicle.top_speed_mps) if self.vehicle else top_mps
         planned_mps = min(max(Flight(points, self.world).rates["speed"].max(), _SLOWEST_CRUISE_MPS), top_mps)
         stock_mps = (max(each.rates.climb_mps for each in tunings), max(each.rates.descent_mps for each in tunings))
-        failures = []
-        for route in self._routes(points):
+        failures: list[tuple[ExportTrial, Setting]] = []
+        for number, route in enumerate(self._routes(points)):
             pacer = Pacer(route, self.stl, self.world)
             route = with_photos(pacer.route, self.stl, self.world)
 
@@ -77,18 +80,18 @@ class Fitter:
 
             for framing in framings(route, self.world):
                 gentle = Setting(framing, self._vertical_mps(top_mps, hurries=False))
-                if (trial := attempt(gentle, planned_mps)).diagnostic.passed:
-                    return trial, gentle
                 hurried = Setting(framing, self._vertical_mps(top_mps, hurries=True), hurries=True)
-                if (trial := attempt(hurried, top_mps)).diagnostic.passed:
-                    slower = (
-                        attempt(hurried, mps) for mps in (planned_mps, (planned_mps + top_mps) / 2) if mps < top_mps
-                    )
-                    return next((each for each in slower if each.diagnostic.passed), trial), hurried
-            failures.append((trial, hurried))
-            if trial.is_late and len(failures) > 1:  # more waypoints are only slower
+                for setting, cruise_mps in ((gentle, planned_mps), (hurried, top_mps)):
+                    if (trial := attempt(setting, cruise_mps)).diagnostic.passed:
+                        slower_mps = [mps for mps in (planned_mps, (planned_mps + top_mps) / 2) if mps < cruise_mps]
+                        slower = (attempt(setting, mps) for mps in slower_mps)
+                        return next((each for each in slower if each.diagnostic.passed), trial), setting
+                    failures.append((trial, setting))
+            if number and trial.is_late:  # more waypoints are only slower
                 break
-        return failures[0]
+        trial, setting = min(failures, key=lambda failure: round(shortfall(failure[0])))
+        mended = mend(trial, partial(self.judge, setting=setting), self.stl, self.world)
+        return mended, replace(setting, is_mended=True)
 
     def _routes(self, points: Floats) -> Iterator[Route]:
         """From few waypoints with room to spare, by the fewest, to the planned flight itself."""

@@ -41,7 +41,11 @@ class ExportTrial:
 
     @property
     def is_late(self) -> bool:
-        return any(clause.unit == "s" or (clause.slack_s or 0) < 0 for clause in self.broken)
+        return any(map(is_lateness, self.broken))
+
+
+def is_lateness(broken: ClauseMargin) -> bool:
+    return broken.unit == "s" or (broken.slack_s or 0) < 0
 
 
 def speed_limit_mps(stl: f.Formula, world: World) -> float:

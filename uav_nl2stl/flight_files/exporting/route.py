@@ -70,6 +70,16 @@ def with_point_at(route: Route, time_s: float) -> tuple[Route, int]:
     return [*route[:index], RoutePoint((x, y, z), time_s, time_s), *route[index:]], index
 
 
+def meeting_point(points: Route) -> tuple[float, float, float] | None:
+    """Where the legs before and after the middle two points would meet."""
+    a, b, c, d = (np.array(point.position) for point in points)
+    (onward, backward), *_ = np.linalg.lstsq(np.column_stack([b - a, d - c]), c - b, rcond=1e-6)
+    if min(onward, backward) < 0:
+        return None
+    x, y, z = ((b + onward * (b - a) + c - backward * (d - c)) / 2).tolist()
+    return x, y, min(max(z, min(b[2], c[2]) - 2), max(b[2], c[2]) + 2)
+
+
 def goals_of(
     formula: f.Formula, is_sought: bool = False, dwell_s: float = 0.0
 ) -> Iterator[tuple[f.Region | f.Compare, float]]:

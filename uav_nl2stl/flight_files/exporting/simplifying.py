@@ -13,6 +13,7 @@ from uav_nl2stl.flight_files.exporting.route import (
     depths_m,
     goals_of,
     is_pinned,
+    meeting_point,
     polyline,
     stays_in,
     with_point_at,
@@ -91,7 +92,7 @@ class Simplifier:
         ]
         for index in np.flatnonzero(is_free).tolist():
             yield index, index + 1, []
-            if is_free[index + 1] and (corner := _meeting(route[index - 1 : index + 3])) is not None:
+            if is_free[index + 1] and (corner := meeting_point(route[index - 1 : index + 3])) is not None:
                 time_s = (route[index].arrival_s + route[index + 1].arrival_s) / 2
                 yield index, index + 2, [RoutePoint(corner, time_s, time_s)]
 
@@ -119,16 +120,6 @@ class Simplifier:
             if clause.unit not in ("m/s", "s") and clause.rule is not Rule.ENDURANCE
         ]
         return np.array(margins_m)
-
-
-def _meeting(points: Route) -> tuple[float, float, float] | None:
-    """Where the legs before and after the middle two points would meet."""
-    a, b, c, d = (np.array(point.position) for point in points)
-    (onward, backward), *_ = np.linalg.lstsq(np.column_stack([b - a, d - c]), c - b, rcond=1e-6)
-    if min(onward, backward) < 0:
-        return None
-    x, y, z = ((b + onward * (b - a) + c - backward * (d - c)) / 2).tolist()
-    return x, y, min(max(z, min(b[2], c[2]) - 2), max(b[2], c[2]) + 2)
 
 
 def _farthest_m(points: Floats, path: Floats) -> float:

@@ -1,0 +1,93 @@
+"""The last resort for a route whose flight is late or cuts a corner too fine: move its points, one at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from uav_nl2stl.flight_files.exporting.pacing import ExportTrial, is_lateness
+from uav_nl2stl.flight_files.exporting.route import Route, depths_m, goals_of, is_pinned, meeting_point
+from uav_nl2stl.logic import formula as f
+from uav_nl2stl.world import World
+
+_STEPS_M = (24.0, 8.0, 2.5, 0.8)
+_LEAST_DEPTH_M = 2.0
+_WANTED_MARGIN_M = 0.5
+_SECONDS_PER_METRE = 10.0
+_MOST_FLOWN_S = 40_000  # in all trials together
+_LEAST_GAIN = 0.15
+
+
+def shortfall(trial: ExportTrial) -> float:
+    """How far a trial is from passing with some room, in seconds."""
+    total = 0.0
+    for clause in trial.diagnostic.clauses:
+        margin = 0.0 if clause.margin is None else clause.margin
+        if not clause.passed and is_lateness(clause):
+            total -= margin if clause.unit == "s" else clause.slack_s or 0
+        elif not clause.passed:
+            total += _SECONDS_PER_METRE * (1 + _WANTED_MARGIN_M - margin)
+        elif clause.unit == "m" and clause.margin is not None:
+            total += _SECONDS_PER_METRE * max(_WANTED_MARGIN_M - margin, 0)
+    return total
+
+
+def mend(trial: ExportTrial, judge: Callable[[Route], ExportTrial], stl: f.Formula, world: World) -> ExportTrial:
+    """A pattern search, with the autopilot's model and the verifier as its measure. Goals keep their depth."""
+    places = list(dict(goals_of(stl)))
+    trials_left = _MOST_FLOWN_S // math.ceil(trial.flight.trajectory[-1, 0] + 40)
+
+    def keeps_depth(index: int, old: Route, new: Route) -> bool:
+        positions = np.array([old[index].position, new[index].position])
+        pairs = (depths_m(place, positions, old[index].arrival_s, world) for place in places)
+        return all(before <= 0 or after >= min(before, _LEAST_DEPTH_M) for before, after in pairs)
+
+    for step_m in (*_STEPS_M, *_STEPS_M[1:]):
+        index = 1
+        while index < len(trial.route) and trials_left > 0 and not trial.diagnostic.passed:
+            for route in _changes(trial.route, index, step_m, only_shorter=all(map(is_lateness, trial.broken))):
+                if len(route) == len(trial.route) and not keeps_depth(index, trial.route, route):
+                    continue
+                trials_left -= 1
+                if shortfall(other := judge(route)) < shortfall(trial) - _LEAST_GAIN or other.diagnostic.passed:
+                    trial = other
+                    break
+            else:
+                index += 1
+    return trial
+
+
+def _changes(route: Route, index: int, step_m: float, *, only_shorter: bool) -> Iterator[Route]:
+    point, before, after = route[index], route[:index], route[index + 1 :]
+    for hold_s in (point.hold_s - 1, point.hold_s + 1)[: 1 if only_shorter else 2]:
+        if hold_s >= 0 and (point.hold_s or step_m < 1):
+            yield [*before, replace(point, hold_s=hold_s), *after]
+    if any(other.is_on_surface for other in route[index : index + 2]):
+        return
+    here = np.array(point.position)
+    if is_pinned(route, index):  # the top of a take-off
+        directions = [np.array([0, 0, -1.0]), np.array([0, 0, 1.0])]
+    else:
+        if after and not point.hold_s and step_m > 2:
+            yield [*before, *after]
+            if after[1:] and not (after[0].hold_s or is_pinned(route, index + 1)):
+                corner = meeting_point(route[index - 1 : index + 3])
+                yield from [[*before, replace(point, position=corner), *after[1:]]] if corner else ()
+        arms = [np.array(other.position) - here for other in (before[-1], *after[:1])]
+        arms = [arm / max(math.hypot(*arm), 1e-9) for arm in arms]
+        inward = np.sum(arms, axis=0)
+        directions = [inward, -inward, *arms, *np.eye(3), *-np.eye(3)]
+    for direction in directions:
+        moved = [*before, point.at(here + direction * step_m / max(math.hypot(*direction), 1e-9)), *after]
+        if not only_shorter or _rough_time_s(moved, index) < _rough_time_s(route, index) - _LEAST_GAIN / 3:
+            yield moved
+
+
+def _rough_time_s(route: Route, index: int) -> float:
+    """Of the legs round a point, to pick the moves that are worth flying: climbs are slow, and so are sharp turns."""
+    steps = np.diff([point.position for point in route[max(index - 2, 0) : index + 3]], axis=0)
+    level_m = np.hypot(steps[:, 0], steps[:, 1])
+    headings = steps / np.maximum(np.linalg.norm(steps, axis=1, keepdims=True), 1e-9)
+    turns = np.linalg.norm(np.diff(headings, axis=0), axis=1)
+    return float(np.maximum(level_m / route[index].speed_mps, np.abs(steps[:, 2]) / 2).sum() + 3 * np.sqrt(turns).sum())
