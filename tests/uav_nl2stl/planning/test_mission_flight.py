@@ -167,3 +167,31 @@ def test_the_lattice_never_ignores_terrain(hillside):
 def test_a_survey_of_too_many_lines_is_refused(street):
     with pytest.raises(InputError, match="past the limit"):
         fly_mission(mission(("survey pad", {"spacing_m": 0.01})), street, AIR)
+
+
+def test_it_waits_between_a_gate_that_closes_and_one_that_opens(world_of, box):
+    closing = box("closing", "no_fly_zone", 0, 200, 500, 220, active=(40, None))
+    opening = box("opening", "no_fly_zone", 0, 300, 500, 320, active=(0, 100))
+    world = world_of(closing, opening, box("pad", "pad", 400, 400, 420, 420))
+    outcome = fly_mission(mission("touch_down pad"), world, GROUND, vehicle=PILOT)
+    assert [220 < point.y < 300 for point in outcome.waypoints if point.stay_s] == [True]
+
+
+def test_a_long_flight_leaves_and_enters_places_that_are_tighter_than_its_cells(world_of, box):
+    lanes = [(0, 0, 40, 400), (60, 0, 400, 400), (29_600, 29_600, 29_940, 30_000), (29_960, 29_600, 30_000, 30_000)]
+    world = world_of(
+        *(box(f"n{k}", "no_fly_zone", *each) for k, each in enumerate(lanes)),
+        box("z", "zone", 29_945, 29_940, 29_955, 29_950),
+    )
+    large = world.map.model_copy(update={"size": (30_000, 30_000)})
+    assert fly_mission(mission("hold z"), large, GROUND, vehicle=PILOT).status is FlightStatus.FLOWN
+
+
+def test_to_land_where_it_stands_it_takes_off_first(street):
+    outcome = fly_mission(mission("touch_down home"), street, GROUND, vehicle=PILOT)
+    assert corners(outcome)[:, 2].tolist() == [0, 30, 0]
+
+
+def test_a_least_speed_is_kept_from_take_off_to_landing(street):
+    task_ir = mission("hold pad", "touch_down home", metric_bounds=[{"signal": "speed", "min": 1}])
+    assert np.linalg.norm(velocities(fly_mission(task_ir, street, GROUND, vehicle=PILOT)), axis=1).min() >= 1

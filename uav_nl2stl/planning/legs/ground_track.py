@@ -43,7 +43,9 @@ class TrackFinder:
         self.field, (low_z, high_z) = field, field.preferred_z
         flown_z = np.minimum(np.maximum(field.ground_m + height_m, low_z), high_z)
         rise_m = np.where(field.is_open, flown_z - field.ground_m, 0.0)
-        slowness = np.maximum(speed_mps / field.speed_mps, 1.0) * (1 + crowding_cost * field.crowding**2)
+        slowness = np.maximum(speed_mps / np.maximum(field.speed_mps, 1e-3), 1.0) * (
+            1 + crowding_cost * field.crowding**2
+        )
         rise = rise_m * speed_mps / climb_mps / 2 / field.raster.cell_m
         per_cell = np.where(field.is_open, slowness, math.inf)
         self._costs = TrackCosts(field.raster.columns, field.ground_m, field.allowed, per_cell, rise)

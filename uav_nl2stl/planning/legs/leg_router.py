@@ -16,6 +16,7 @@ from uav_nl2stl.planning.legs.restrictions import Exclusion, Restrictions, Volum
 from uav_nl2stl.planning.legs.timing import Pacing, TimedLeg, in_the_way, least_wait_s
 from uav_nl2stl.planning.legs.vertical_profile import VerticalProfile
 from uav_nl2stl.planning.smoothing.dynamics import KNOT
+from uav_nl2stl.verifier.vertical import LEAST_LEG_M
 
 _HEIGHT_STEP_M = 5.0
 _BUILT_UP_PERCENTILE = 75
@@ -66,10 +67,9 @@ class LegRouter:
         self, here: Floats, there: Floats, restrictions: Restrictions, now_s: float, stay_s: float
     ) -> tuple[float, TimedLeg]:
         """The wait and the leg that arrive first, by waiting for what is in the way or by going round it."""
-        direct = self._quickest(here, there, restrictions)
+        leg = self.quickest(here, there, restrictions)
         timed, found = self.timed_exclusions(restrictions), []
         met: set[Exclusion] = set()
-        leg = direct
         for _ in range(3):
             if (wait_s := self.wait_s(leg, now_s, stay_s, timed)) is not None:
                 found.append((wait_s, leg))
@@ -80,7 +80,7 @@ class LegRouter:
                 break
             met |= detours
             try:
-                leg = self._quickest(here, there, restrictions.union(*(each.at_all_times for each in met)))
+                leg = self.quickest(here, there, restrictions.union(*(each.at_all_times for each in met)))
             except NoTrack:
                 break
         if not found:
@@ -111,12 +111,16 @@ class LegRouter:
             rests: Booleans = np.full(len(track), stops)
             return self.pacing.time(profile.knots(start_z, end_z, rests, cut_m), restrictions)
         heights = list(dict.fromkeys([start_z, start_z if end_z is None else end_z]))
+        field, cell = self.fields.under(restrictions), self.fields.raster.cells_at(track)[0]
+        if heights == [end_z] and self._world.on_surface(*track[0], start_z):  # a landing needs a take-off before it
+            wanted_z = max(field.ground_m[cell] + (field.aim_m or self.cruise_m or 0.0), start_z + 2 * LEAST_LEG_M)
+            heights = [start_z, float(np.clip(wanted_z, *(z[cell] for z in field.preferred_z))), start_z]
         knots = np.zeros(len(heights), KNOT)
         (knots["x"], knots["y"]), knots["z"], knots["rest"] = track[0], heights, True
-        knots["cap_mps"] = self.fields.under(restrictions).speed_mps[self.fields.raster.cells_at(track)]
+        knots["cap_mps"] = field.speed_mps[cell]
         return self.pacing.time(knots, restrictions)
 
-    def _quickest(self, here: Floats, there: Floats, restrictions: Restrictions) -> TimedLeg:
+    def quickest(self, here: Floats, there: Floats, restrictions: Restrictions) -> TimedLeg:
         legs = []
         for track in self._tracks(here, there, restrictions):
             legs.append(self.over(track, here[2], there[2], restrictions, stops=False, cut_m=self.cut_m))

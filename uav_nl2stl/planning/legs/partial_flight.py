@@ -54,6 +54,9 @@ class PartialFlight:
         rows = np.vstack([self.rows, self.rows[-1] + np.array([1e-3, 0, 0, 0])])
         return sorted(period for volume in volumes for period in volume.times_inside(rows))
 
+    def _rests_on_a_surface(self, rows: Floats) -> bool:
+        return bool((rows[:, 1:] == rows[0, 1:]).all()) and self._world.on_surface(*rows[0, 1:])
+
     def _extend(self, rows: Floats, restrictions: Restrictions) -> None:
         since_s, least_mps = self.now_s, 0.0
         for each in restrictions:
@@ -61,7 +64,10 @@ class PartialFlight:
                 least_mps = max(least_mps, each.low_mps)
         rows = rows + np.array([since_s, 0, 0, 0])
         rows[:, 0] = rows[:, 0].round(3)
-        if least_mps:
+        if least_mps and not self._rests_on_a_surface(rows):
+            # A leg is filled up to a whole tick by a pause; a weave there would tilt a take-off or a landing.
+            paused = np.append((rows[1:, 1:] == rows[:-1, 1:]).all(axis=1), False)
+            rows = rows[~paused | (np.arange(len(rows)) == 0)]
             self.rows = np.vstack([self.rows, keep_moving(rows, least_mps + 1e-4, _WEAVE_M)[1:]])
         else:
             self.rows = np.vstack([self.rows, joined([rows])[1:]])

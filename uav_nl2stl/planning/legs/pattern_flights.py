@@ -131,7 +131,7 @@ class PatternFlights:
             # Begin as high as most of the track needs, so that it is flown level.
             return found._replace(low_z=found.high_z.clip(max=found.low_z.clip(min=usual_z)))
 
-        self._transits.go(at_start, replace(approach, after=approach.before, onward=np.empty((0, 2))), 0.0)
+        self._transits.go(at_start, replace(approach, after=approach.before, onward=np.empty((0, 2))), 0.0, [start])
         leg = router.over(
             track, flight.here[2], None, kept, stops=cut_m is None, cut_m=router.cut_m if cut_m is None else cut_m
         )

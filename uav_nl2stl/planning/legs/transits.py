@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.planning.legs.ground_track import NoTrack
-from uav_nl2stl.planning.legs.height_field import CONCESSION_S, LEAST_MARGIN_M, HeightField
+from uav_nl2stl.planning.legs.height_field import CONCESSION_S, LEAST_MARGIN_M, HeightField, HeightFields
 from uav_nl2stl.planning.legs.leg_router import LegRouter
 from uav_nl2stl.planning.legs.partial_flight import PartialFlight
 from uav_nl2stl.planning.legs.restrictions import Exclusion, HeightLimit, Restrictions, Volume
+from uav_nl2stl.planning.legs.staging import Stages, stages_to
 from uav_nl2stl.planning.legs.stations import Stations, stations_in, stations_outside
-from uav_nl2stl.planning.legs.timing import TimedLeg
 from uav_nl2stl.planning.outcome import LegKind
 
+FindStations = Callable[[Sequence[HeightField]], Stations]
 _STATIONS_TRIED = 4
 _EXTRA_DEPTH_M = 1.0  # beyond the acceptance radius
 _SPREAD_M = 10.0  # a station that failed takes its neighbours with it
@@ -71,29 +73,35 @@ class Transits:
         parts = [stations_in([*also, volume], fields, self._world, here, depth_m, central) for volume in volumes]
         return Stations.joined(parts)
 
-    def go(self, find: Callable[[Sequence[HeightField]], Stations], approach: Approach, stay_s: float) -> None:
-        """Fly to the best station that can be reached. One that also suits the leg after it is tried first."""
-        flight = self._flight
+    def go(self, find: FindStations, approach: Approach, stay_s: float, places: Sequence[Volume] = ()) -> None:
+        """Fly to the best station that can be reached. Failing that, look for one on finer cells round the places."""
+        finer = (close for place in places if (close := self._router.close_to(place)) is not self._router)
+        if not any(self._go(find, approach, stay_s, router.fields) for router in chain([self._router], finer)):
+            raise NoWay
+
+    def _go(self, find: FindStations, approach: Approach, stay_s: float, among: HeightFields) -> bool:
+        """A station that also suits the leg after it is tried first."""
         any_height = frozenset(each for each in approach.during if not (isinstance(each, HeightLimit) and each.aim_m))
         choices = [(approach.before, approach.after), (approach.before,), (approach.during,), (any_height,)]
         for kept in dict.fromkeys(tuple(dict.fromkeys(choice)) for choice in choices):
-            fields = [self._fields.under(restrictions) for restrictions in kept]
+            fields = [among.under(restrictions) for restrictions in kept]
             stations = find(fields)
             for _ in range(_STATIONS_TRIED):
                 if not len(stations.points):
                     break
                 there = self._best(stations, fields[0], approach)
                 try:
-                    wait_s, leg, restrictions = self._leg_to(there, approach, stay_s)
+                    stages = self._stages_to(there, approach, stay_s)
                 except NoTrack as failure:
                     reached = failure.reached[self._fields.raster.cells_at(stations.points)]
                     stations = stations.where(reached & (np.hypot(*(stations.points - there[:2]).T) > _SPREAD_M))
                     continue
-                flight.stay(wait_s, approach.before)
-                flight.fly(leg, LegKind.TRANSIT, restrictions)
-                self.travel_s = leg.duration_s
-                return
-        raise NoWay
+                for wait_s, leg in stages:
+                    self._flight.stay(wait_s, approach.before)
+                    self._flight.fly(leg, LegKind.TRANSIT, approach.before)
+                self.travel_s = sum(leg.duration_s for _, leg in stages)
+                return True
+        return False
 
     def _best(self, stations: Stations, field: HeightField, approach: Approach) -> Floats:
         """The station with the least price and time, to it and onward."""
@@ -113,12 +121,12 @@ class Transits:
         best = cost_s.argmin()
         return np.array([*points[best], z[best]])
 
-    def _leg_to(self, there: Floats, approach: Approach, stay_s: float) -> tuple[float, TimedLeg, Restrictions]:
+    def _stages_to(self, there: Floats, approach: Approach, stay_s: float) -> Stages:
         here, now_s, router = self._flight.here, self._flight.now_s, self._router
         shunned = frozenset(each for each in approach.shunned if not router.holds(each.volume, here, there))
         if shunned:
             try:
-                return *router.to(here, there, approach.before | shunned, now_s, stay_s), approach.before
+                return stages_to(router, here, there, approach.before | shunned, now_s, stay_s)
             except NoTrack:
                 approach = replace(approach, before=approach.before | approach.if_not_shunned)
-        return *router.to(here, there, approach.before, now_s, stay_s), approach.before
+        return stages_to(router, here, there, approach.before, now_s, stay_s)

@@ -39,7 +39,10 @@ class Visitor:
                 central |= moving and not volumes[0].reach_m
                 depth_m = max(self._transits.depth_m, volumes[0].reach_m / 2 * moving)
                 self._transits.go(
-                    lambda fields: self._transits.inside(volumes, also, fields, central, depth_m), approach, stay_s
+                    lambda fields: self._transits.inside(volumes, also, fields, central, depth_m),
+                    approach,
+                    stay_s,
+                    volumes,
                 )
                 began_s = self._entered_s(volumes)
                 ready_s = max(meet_s if moving else 0.0, visit.earliest_s)
@@ -47,7 +50,7 @@ class Visitor:
             case nf.Land():
                 stay_s += self._pacing.tick_s if visit.dwell_s or not visit.final else 0.0
                 self._transits.go(
-                    lambda fields: self._spots(visit, volumes, also, fields[0], approach), approach, stay_s
+                    lambda fields: self._spots(visit, volumes, also, fields[0], approach), approach, stay_s, volumes
                 )
                 flight.stay(self._pacing.whole_ticks_s(visit.earliest_s - flight.now_s), approach.during)
                 began_s = flight.now_s

@@ -1,5 +1,7 @@
 """Each thing that a mission can say is planned and verified, among buildings on a hill."""
 
+from itertools import pairwise
+
 import pytest
 
 from uav_nl2stl import compile_mission, fly_mission, verify
@@ -13,7 +15,7 @@ def goal(name, action, *targets, **more):
 
 
 def in_turn(*goals, **more):
-    order = [{"before": a["name"], "after": b["name"]} for a, b in zip(goals, goals[1:], strict=False)]
+    order = [{"before": a["name"], "after": b["name"]} for a, b in pairwise(goals)]
     return {"goals": goals, "sequence": order, **more}
 
 
