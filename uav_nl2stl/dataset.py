@@ -105,7 +105,7 @@ def public_input(task: Task, world_map: WorldMap) -> AgentInput:
 
 def map_hash(world_map: WorldMap) -> str:
     """SHA-256 of all that a map holds but its id."""
-    held = {"schema_version": 1} | _stated(world_map, exclude={"map_id"})
+    held: dict[str, Any] = {"schema_version": 1} | _stated(world_map, exclude={"map_id"})
     return _digest(held | {"entities": [{"names": []} | entity for entity in held["entities"]]})
 
 

@@ -10,6 +10,7 @@ from uav_generator.brief import Brief, meaning
 from uav_generator.scene import CityIndex, MisfitError
 from uav_nl2stl.arrays import Booleans, Floats
 from uav_nl2stl.logic.formula import Formula
+from uav_nl2stl.logic.monitor import robustness_signal
 from uav_nl2stl.logic.trace import PERIOD_S
 from uav_nl2stl.mission import compile_mission
 from uav_nl2stl.mission.compiler import presence
@@ -64,7 +65,7 @@ class TaskDraft:
             default_s = self.scene.map.rules.dwell_s if step.action is Action.HOLD else 0
             stay = round((step.dwell.si if step.dwell else default_s) / PERIOD_S)
             required = self.scene.required(step.places, step.fallback)
-            places = [trace.margins(presence(place, world)) >= 0 for place in required]
+            places = [robustness_signal(presence(place, world), trace) >= 0 for place in required]
             for _ in range(step.laps):
                 if step.verb == "via" or "ordered" in step.verb:
                     for inside in places:

@@ -57,7 +57,7 @@ def nouns_of(entity: Entity) -> list[str]:
     return [str(noun) for noun in (entity.category, entity.kind in _KINDS_AS_NOUNS and entity.kind) if noun]
 
 
-class PlaceIndex:
+class PlaceCatalogue:
     def __init__(self, world_map: WorldMap) -> None:
         self.map = world_map
         self.entities = {entity.id: entity for entity in world_map.entities}

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely import Point, Polygon
 
-from uav_generator.gazetteer import RANKS, Form, PlaceIndex, Reference, nouns_of
+from uav_generator.gazetteer import RANKS, Form, PlaceCatalogue, Reference, nouns_of
 from uav_nl2stl.world import World
 from uav_schemas.world import InitialState, Kind, WorldMap
 
@@ -20,7 +20,7 @@ class MisfitError(Exception):
     """This draw does not give the mission that was asked for. Draw again."""
 
 
-class CityIndex(PlaceIndex):
+class CityIndex(PlaceCatalogue):
     def __init__(self, world_map: WorldMap) -> None:
         super().__init__(world_map)
         self.world = World.of(world_map)

@@ -11,7 +11,7 @@ from uav_generator.bank import load_bank
 from uav_generator.brief import Brief, BriefLimit, BriefStep
 from uav_generator.city import build_city
 from uav_generator.composer import compose
-from uav_generator.gazetteer import RANKS, Form, PlaceIndex, Reference
+from uav_generator.gazetteer import RANKS, Form, PlaceCatalogue, Reference
 from uav_generator.holdouts import unseen_combination
 from uav_generator.quantities import Amount, draw_unit, rounded_to
 from uav_schemas.submission import AgentInput
@@ -32,7 +32,7 @@ def training_examples(count: int, seed: int = 0) -> Iterator[tuple[AgentInput, T
     rng, bank = Random(f"training {seed}"), load_bank("train")
     for number in range(count):
         if number % _PER_CITY == 0:
-            gazetteer = PlaceIndex(build_city(rng, "train", "training", cells=50).plain)
+            gazetteer = PlaceCatalogue(build_city(rng, "train", "training", cells=50).plain)
             start = InitialState(x=rng.uniform(20, 480), y=rng.uniform(20, 480), z=110)
         brief = _Drawing(gazetteer, start, rng).brief()
         while unseen_combination(brief):
@@ -48,7 +48,7 @@ def training_examples(count: int, seed: int = 0) -> Iterator[tuple[AgentInput, T
 
 
 class _Drawing:
-    def __init__(self, gazetteer: PlaceIndex, start: InitialState, rng: Random) -> None:
+    def __init__(self, gazetteer: PlaceCatalogue, start: InitialState, rng: Random) -> None:
         self.gazetteer, self.start, self.rng = gazetteer, start, rng
         self.taken: set[str] = set()
 

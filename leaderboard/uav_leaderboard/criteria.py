@@ -18,7 +18,7 @@ class Verdict(Enum):
 
 
 @dataclass(frozen=True)
-class Judgement:
+class CriterionVerdict:
     criterion: Criterion
     verdict: Verdict
     evidence: tuple[Comparison, ...]
@@ -26,7 +26,7 @@ class Judgement:
     """The opponents that were not run on these tasks."""
 
 
-def judge(criterion: Criterion, comparisons: Sequence[Comparison]) -> Judgement:
+def judge(criterion: Criterion, comparisons: Sequence[Comparison]) -> CriterionVerdict:
     """Not met as soon as one comparison falls short; met only when every opponent has been run and beaten."""
     evidence, missing = [], []
     for method in criterion.opponents:
@@ -38,7 +38,7 @@ def judge(criterion: Criterion, comparisons: Sequence[Comparison]) -> Judgement:
         verdict = Verdict.NOT_MET
     else:
         verdict = Verdict.NOT_TESTED if missing else Verdict.MET
-    return Judgement(criterion, verdict, tuple(evidence), tuple(missing))
+    return CriterionVerdict(criterion, verdict, tuple(evidence), tuple(missing))
 
 
 def supports(criterion: Criterion, comparison: Comparison) -> bool:
@@ -53,7 +53,7 @@ def supports(criterion: Criterion, comparison: Comparison) -> bool:
     return ours.value > theirs.value if higher_is_better else ours.value < theirs.value
 
 
-def confounded(judgement: Judgement) -> bool:
+def confounded(judgement: CriterionVerdict) -> bool:
     """Whether a difference may come from the model or its training, rather than from the method."""
     return not all(_same_model(comparison.reference, comparison.opponent) for comparison in judgement.evidence)
 

@@ -69,7 +69,8 @@ class _MissionRefuter(Refuter):
         self._made = dict(zip(requirements.visits, form.visits, strict=True))
         self._own = list(self._made)
 
-        tied = sorted({index for each in (*form.gaps, *self._states) for index in each.since})
+        starts = [*(gap.since for gap in form.gaps), *(period.since for period in self._states)]
+        tied = sorted({index for since in starts for index in since})
         self._ends = {index: end_of_stay(form.visits[index], self._own[index], world) for index in tied}
         for visit in (*self._own, *self._ends.values()):
             visit.after |= {

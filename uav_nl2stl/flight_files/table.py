@@ -38,7 +38,7 @@ _Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class _Column:
+class _TableColumn:
     role: str
     title: str
     position: int
@@ -69,7 +69,7 @@ def read_table(text: str, source: str, world: World, ground_elevation_m: float |
     return Reading(values, tuple(notes), default_span_s=(values[0, 0], values[-1, 0]) if is_log else None)
 
 
-def _table(text: str, source: str) -> tuple[list[_Column], list[_Row], str]:
+def _table(text: str, source: str) -> tuple[list[_TableColumn], list[_Row], str]:
     """The four columns to read, the rows beneath the header with their line numbers, and the delimiter."""
     lines = text.split("\n")
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
@@ -99,15 +99,15 @@ def _rows(text: str, delimiter: str, lines_before: int, source: str) -> Iterator
         raise InputError(f"{source}, line {lines_before + reader.line_num}: {error}") from None
 
 
-def _columns(titles: list[str], source: str) -> list[_Column] | None:
-    found: dict[str, list[_Column]] = {}
+def _columns(titles: list[str], source: str) -> list[_TableColumn] | None:
+    found: dict[str, list[_TableColumn]] = {}
     for position, title in enumerate(titles):
         words = re.findall(r"[^\W_]+", title.lower())
         for role, (spellings, units) in _ROLES.items():
             if "".join(words) in spellings:
-                found.setdefault(role, []).append(_Column(role, title, position, 1.0))
+                found.setdefault(role, []).append(_TableColumn(role, title, position, 1.0))
             elif words and words[-1] in units and "".join(words[:-1]) in spellings:
-                found.setdefault(role, []).append(_Column(role, title, position, units[words[-1]]))
+                found.setdefault(role, []).append(_TableColumn(role, title, position, units[words[-1]]))
     plane = ("x", "y") if "x" in found and "y" in found else ("lon", "lat")
     roles = ("t", *plane, next((role for role in ("z", "amsl") if role in found), "alt"))
     if any(role not in found for role in roles):
@@ -118,12 +118,12 @@ def _columns(titles: list[str], source: str) -> list[_Column] | None:
     return [found[role][0] for role in roles]
 
 
-def _values(columns: list[_Column], rows: list[_Row], delimiter: str, source: str) -> Floats:
+def _values(columns: list[_TableColumn], rows: list[_Row], delimiter: str, source: str) -> Floats:
     cells = [[row[column.position].replace("−", "-") for column in columns] for _, row in rows]
     is_dated = re.match(r"\d{4}-\d\d-\d\d", cells[0][0]) is not None
     doubtful = _doubtful_marks([cell for row in cells for cell in row[is_dated:]], delimiter)
 
-    def number(cell: str, column: _Column, line: int) -> float:
+    def number(cell: str, column: _TableColumn, line: int) -> float:
         place = f"{source}, line {line}, column {column.title!r}"
         if is_dated and column.role == "t":
             return (_moment(cell, place) - _moment(cells[0][0], place)).total_seconds()

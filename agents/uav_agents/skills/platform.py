@@ -10,7 +10,7 @@ from pathlib import Path
 from uav_agents.skills.smv import syntax as s
 from uav_agents.skills.smv.machine import Machine
 from uav_agents.skills.smv.parser import parse_module
-from uav_agents.skills.smv.scope import SymbolTable, Term
+from uav_agents.skills.smv.scope import SymbolTable, TypedExpression
 from uav_nl2stl.logic import Formula, FormulaError, parse, to_text
 from uav_nl2stl.logic import formula as f
 from uav_schemas.errors import InputError
@@ -51,7 +51,9 @@ class Platform:
             **{name: s.Name(name) for name in names if self.scope.term(s.Name(name)).kind is bool},
             **{action: s.Operation("=", (s.Name(s.ACTION), s.Name(action))) for action in self.actions},
         }
-        self.propositions: dict[str, Term] = {name: self.scope.term(meaning) for name, meaning in self.meanings.items()}
+        self.propositions: dict[str, TypedExpression] = {
+            name: self.scope.term(meaning) for name, meaning in self.meanings.items()
+        }
         self.inputs: tuple[dict[str, s.Value], ...] = tuple(
             dict(zip(spec.sensors, values, strict=True)) for values in product(s.BOOLEAN, repeat=len(spec.sensors))
         )

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from uav_leaderboard.boards import Board
 from uav_leaderboard.comparisons import Claim, Comparison, is_binary
-from uav_leaderboard.criteria import Judgement, confounded, judge, supports
+from uav_leaderboard.criteria import CriterionVerdict, confounded, judge, supports
 from uav_leaderboard.measures import MEASURES
 from uav_leaderboard.protocol import protocol
 from uav_leaderboard.tables.model import Column, Estimate, Row, Table
@@ -72,7 +72,7 @@ def _difference_column(measure: str) -> Column:
     return Column("difference", "Difference", column.digits, "pts" if column.unit == "%" else column.unit, signed=True)
 
 
-def _evidence(board: Board, judgement: Judgement) -> str:
+def _evidence(board: Board, judgement: CriterionVerdict) -> str:
     if not any(entry.result.method == protocol().reference for entry in board.entries):
         return "VERA-UAV was not run on these tasks."
     column = _difference_column(judgement.criterion.measure)

@@ -13,7 +13,7 @@ from uav_nl2stl.mission import MissionError, NormalForm, compile_form, lower, re
 from uav_nl2stl.mission.normal_form import Limit
 from uav_nl2stl.planning.clock import OutOfBudget, SearchBudget
 from uav_nl2stl.planning.explanation.relaxation import AdjustableNumber, Relaxation, adjustable_numbers, least_change
-from uav_nl2stl.planning.explanation.subsets import ConflictingClause, FormSubsets, Subset
+from uav_nl2stl.planning.explanation.subsets import CitedClause, FormSubsets, Subset
 from uav_nl2stl.planning.mission_flight import fly_mission, limited_to, with_endurance_of
 from uav_nl2stl.planning.outcome import FlightOptions, FlightOutcome, FlightStatus
 from uav_nl2stl.world import World
@@ -33,7 +33,7 @@ _IMPOSSIBLE = (FlightStatus.IMPOSSIBLE, FlightStatus.IMPOSSIBLE_ON_LATTICE)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Conflict:
-    parts: tuple[ConflictingClause, ...]
+    parts: tuple[CitedClause, ...]
     rules: tuple[Rule, ...]
     """The standing rules that take part, endurance among them. The airspace and the ground are taken for granted."""
     zones: tuple[str, ...]
@@ -52,7 +52,7 @@ class Conflict:
     def describe(self, instruction: str = "") -> str:
         """One sentence, in the instruction's words wherever a clause has a span, and one more for the relaxation."""
 
-        def words(part: ConflictingClause) -> str:
+        def words(part: CitedClause) -> str:
             said = instruction[slice(*part.clause.span)].strip() if part.clause.span else ""
             return f'"{said}"' if said else part.words
 
@@ -129,7 +129,7 @@ class _Inquiry:
             tuple(rule for rule in own if rule in rules),
         )
 
-    def _clauses(self) -> tuple[ConflictingClause, ...]:
+    def _clauses(self) -> tuple[CitedClause, ...]:
         return tuple(dict.fromkeys(self._subsets.clauses(self._kept, self._task_ir, self._world)))
 
     def _fly(
@@ -196,7 +196,7 @@ class _Inquiry:
                     if relaxation := self._relax(part, number):
                         yield relaxation
 
-    def _relax(self, part: ConflictingClause | None, number: AdjustableNumber) -> Relaxation | None:
+    def _relax(self, part: CitedClause | None, number: AdjustableNumber) -> Relaxation | None:
         def eased(value: float) -> tuple[TaskIR, InitialState]:
             if part is None or part.number is None:
                 return self._task_ir, self._start.model_copy(update={number.attribute: value})

@@ -23,7 +23,7 @@ class Primitive(NamedTuple):
 Subset = frozenset[Primitive]
 
 
-class ConflictingClause(NamedTuple):
+class CitedClause(NamedTuple):
     """`task_ir.<field>[number]`, whose `clause.span` points into the instruction. What is implied has no number."""
 
     field: str
@@ -129,13 +129,13 @@ class FormSubsets:
             tuple(form.entry_limits[at] for at in chosen("entry_limit")),
         )
 
-    def clauses(self, kept: Subset, task_ir: TaskIR, world: World) -> Iterator[ConflictingClause]:
+    def clauses(self, kept: Subset, task_ir: TaskIR, world: World) -> Iterator[CitedClause]:
         wording, form = Wording(self._form, world), self._form
         for primitive, citation in self._citations.items():
             if primitive in kept:
                 field, _, number = citation.field.partition(".")
                 clause = getattr(task_ir, field)[int(number)] if field else Clause()
-                yield ConflictingClause(field, int(number) if field else None, clause, self._words(primitive, wording))
+                yield CitedClause(field, int(number) if field else None, clause, self._words(primitive, wording))
         implied = {pair for each in kept if each.sort != "order" for pair in self._ordered_pairs(each)}
         goals = {f"goals.{number}": goal.name for number, goal in enumerate(task_ir.goals)}
         said = {(order.before, order.after): (number, order) for number, order in enumerate(task_ir.sequence)}
@@ -144,7 +144,8 @@ class FormSubsets:
                 names = goals.get(first.citation.field, ""), goals.get(second.citation.field, "")
                 if names[0] != names[1]:
                     places = (" or ".join(map(wording.place, visit.areas)) for visit in (first, second))
-                    yield ConflictingClause("sequence", *said.get(names, (None, Clause())), " before ".join(places))
+                    position, order = said.get(names, (None, Clause()))
+                    yield CitedClause("sequence", position, order, " before ".join(places))
 
     def _words(self, primitive: Primitive, wording: Wording) -> str:
         form, at = self._form, primitive.at

@@ -38,7 +38,7 @@ _OPERATORS: dict[str, tuple[Callable[[Any, Any], s.Value], type | None, type]] =
 """The function, the type of the operands (None: any, if the same) and the type of the result."""
 
 
-class Term(NamedTuple):
+class TypedExpression(NamedTuple):
     """A type-checked expression. Its size and depth count definitions as written out."""
 
     kind: type
@@ -54,31 +54,31 @@ class SymbolTable:
     def __init__(self, variables: Mapping[str, s.Domain], definitions: Mapping[str, s.Expression]) -> None:
         self.variables = variables
         symbols = [value for domain in variables.values() if isinstance(domain[0], str) for value in map(str, domain)]
-        self._terms: dict[str, Term] = {}
+        self._terms: dict[str, TypedExpression] = {}
         for symbol in dict.fromkeys(symbols):
             self._declare(symbol, _constant(symbol))
         for name, domain in variables.items():
-            self._declare(name, Term(type(domain[0]), operator.itemgetter(name), frozenset([name])))
+            self._declare(name, TypedExpression(type(domain[0]), operator.itemgetter(name), frozenset([name])))
         for name, expression in definitions.items():
             term = self.term(expression)
             if NEXT_ACTION in term.reads:
                 raise SmvError(f"the definition of {name} may not read {NEXT_ACTION}")
             self._declare(name, term)
 
-    def _declare(self, name: str, term: Term) -> None:
+    def _declare(self, name: str, term: TypedExpression) -> None:
         if name in _RESERVED:
             raise SmvError(f"{name} is a reserved word of NuSMV; choose another name")
         if name in self._terms:
             raise SmvError(f"the name {name} is already in use")
         self._terms[name] = term
 
-    def term(self, expression: s.Expression, kind: type | None = None) -> Term:
+    def term(self, expression: s.Expression, kind: type | None = None) -> TypedExpression:
         term = self._compile(expression)
         if kind and term.kind is not kind:
             raise SmvError(f"{_brief(expression)} is {_KINDS[term.kind]}, where {_KINDS[kind]} is needed")
         return term
 
-    def assignment(self, variable: str, expression: s.Expression) -> Term:
+    def assignment(self, variable: str, expression: s.Expression) -> TypedExpression:
         """Like NuSMV, this refuses a value out of range in any state, reachable or not. So no run can deadlock."""
         domain = self.variables[variable]
         term = self.term(expression, type(domain[0]))
@@ -89,12 +89,12 @@ class SymbolTable:
             raise SmvError(f"{variable} would leave its range {domain_text(domain)}{stray}")
         return term
 
-    def _compile(self, expression: s.Expression) -> Term:
+    def _compile(self, expression: s.Expression) -> TypedExpression:
         match expression:
             case s.ConstantValue(value):
                 return _constant(value)
             case s.NextAction():
-                return Term(str, operator.itemgetter(NEXT_ACTION), frozenset([NEXT_ACTION]))
+                return TypedExpression(str, operator.itemgetter(NEXT_ACTION), frozenset([NEXT_ACTION]))
             case s.Name(name):
                 if name not in self._terms:
                     raise SmvError(f"{name} is not declared")
@@ -113,7 +113,7 @@ class SymbolTable:
         first, second = left.evaluate, right.evaluate
         return _combined(gives, lambda valuation: apply(first(valuation), second(valuation)), [left, right])
 
-    def _case(self, case: s.CaseExpression) -> Term:
+    def _case(self, case: s.CaseExpression) -> TypedExpression:
         if sum(len(node.arms) for node in s.walk(case) if isinstance(node, s.CaseExpression)) > MAX_CASE_ARMS:
             raise SmvError(f"a case, with those inside it, has more than the limit of {MAX_CASE_ARMS} arms")
         guards = [self.term(arm.guard, bool) for arm in case.arms]
@@ -146,16 +146,16 @@ def valuation_text(valuation: Valuation) -> str:
     return ", ".join(f"{name} = {expression_text(s.literal(value))}" for name, value in valuation.items())
 
 
-def _constant(value: s.Value) -> Term:
-    return Term(type(value), lambda _: value)
+def _constant(value: s.Value) -> TypedExpression:
+    return TypedExpression(type(value), lambda _: value)
 
 
-def _combined(kind: type, evaluate: Callable[[Valuation], s.Value], parts: list[Term]) -> Term:
+def _combined(kind: type, evaluate: Callable[[Valuation], s.Value], parts: list[TypedExpression]) -> TypedExpression:
     size, depth = 1 + sum(part.size for part in parts), 1 + max(part.depth for part in parts)
     if size > MAX_PLAN_CHARS or depth > MAX_EXPRESSION_DEPTH:
         limits = f"{MAX_PLAN_CHARS:,} terms or {MAX_EXPRESSION_DEPTH} levels"
         raise SmvError(f"with its definitions written out, an expression passes the limit of {limits}")
-    return Term(kind, evaluate, frozenset().union(*(part.reads for part in parts)), size, depth)
+    return TypedExpression(kind, evaluate, frozenset().union(*(part.reads for part in parts)), size, depth)
 
 
 def _brief(expression: s.Expression) -> str:
