@@ -43,17 +43,6 @@ def ground_phrase(words: str, world: World, start: InitialState, earlier: Sequen
     return replace(found, entity_ids=likeliest(text, index)) if found == UNKNOWN else found
 
 
-def faulty_words(words: str, world: World, start: InitialState) -> str:
-    """The part of a phrase that is not on the map: the "Elm Street" of "the Corner Cafe on Elm Street"."""
-    ranking, offset = ranking_in(words), read_offset(words)
-    cuts = [(each.head, each.anchor) for each in (*filter(None, [ranking]), *relations_in(words)) if each.anchor]
-    for head, anchor in [("home", offset.anchor)] if offset and offset.anchor else cuts:
-        lost = [part for part in (head, anchor) if ground_phrase(part, world, start, [AT_HOME]).doubt is Doubt.NO_MATCH]
-        if len(lost) == 1:
-            return faulty_words(lost[0], world, start)
-    return words
-
-
 class _PhraseReader:
     def __init__(self, index: PlaceIndex, start: InitialState, earlier: Sequence[Referent]) -> None:
         self._index, self._world, self._start, self._earlier = index, index.world, start, earlier
@@ -109,7 +98,7 @@ class _PhraseReader:
             return UNKNOWN  # from home, or from the place before?
         anchor = self.read(offset.anchor) if offset.anchor else AT_HOME
         if not anchor.is_single:
-            return Referent(doubt=Doubt.SEVERAL_MATCHES if anchor.doubt is not Doubt.NO_MATCH else Doubt.NO_MATCH)
+            return Referent(anchor.entity_ids, doubt=anchor.doubt or Doubt.SEVERAL_MATCHES)
         base = anchor.position or Position(anchor=anchor.entity_ids[0])
         moved = {"east_m": base.east_m + offset.east_m, "north_m": base.north_m + offset.north_m}
         return Referent(position=base.model_copy(update=moved), unchecked=anchor.unchecked)

@@ -156,8 +156,11 @@ class PlaceIndex:
         distances = {word: distance for word, distance, _ in close if word != key}
         return [word for word, distance in distances.items() if distance == min(distances.values())]
 
+    def words_beginning(self, letters: str) -> list[str]:
+        return [word for word in self._spellable if word.startswith(letters)]
+
     def beginning(self, letters: str) -> set[str]:
-        return self._with_any(word for word in self._spellable if word.startswith(letters))
+        return self._with_any(self.words_beginning(letters))
 
     def ranked(self, entity_ids: Iterable[str]) -> tuple[str, ...]:
         """The better known first: those with names in more languages, then in the map's order."""

@@ -1,36 +1,48 @@
-"""A planned mission for people: what was understood, the formulas, the rounds and the verdict."""
+"""A planned mission for people: the formulas, the rounds, the verdict and the preflight summary."""
 
 from collections.abc import Iterator
 
-from uav_agents.vera import PlannedMission
+from uav_agents.vera import PlannedMission, read_back
 from uav_eval.cli._report import print_diagnostic, print_lines
-from uav_nl2stl.mission import lower, read_back
+from uav_nl2stl.preflight import Preflight
 from uav_nl2stl.verifier import verify
-from uav_nl2stl.world import World, as_trajectory
-from uav_nl2stl.world.trajectory import length_m
+from uav_nl2stl.world import World
 from uav_schemas import Decision, Round
+
+_MOST_FORMULA_CHARS = 1200
 
 
 def print_mission(planned: PlannedMission, world: World) -> None:
-    prediction, task_ir = planned.prediction, planned.task_ir
+    prediction, task_ir, preflight = planned.prediction, planned.task_ir, planned.preflight(world)
     if task_ir and not task_ir.uncertainty:
-        x, y, z = planned.start.position
-        understood = [
-            f"Start at x = {x:.1f}, y = {y:.1f}, z = {z:.1f}.",
-            *read_back(lower(task_ir, world, planned.start), world),
-        ]
-        print_lines(["Understood as", *(f"  {sentence}" for sentence in understood), ""])
-        print_lines([f"LTL  {prediction.ltl}", f"STL  {prediction.stl}", ""])
+        if preflight is None:
+            print_lines(["Understood as", *(f"  {line}" for line in read_back(task_ir, world)), ""])
+        print_lines([f"LTL  {_shortened(prediction.ltl)}", f"STL  {_shortened(prediction.stl)}", ""])
     if prediction.rounds and prediction.decision is not Decision.NEED_CLARIFICATION:
         print_lines(["Rounds", *_rounds(prediction.rounds), ""])
-    if prediction.decision is not Decision.SAT:
+    if preflight is None:
         print_lines([f"{prediction.decision}: {prediction.message}"])
+        assumptions = () if prediction.decision is Decision.NEED_CLARIFICATION else world.map.assumptions
+        print_lines(f"Map: {assumption}" for assumption in assumptions)
         return
-    flight = as_trajectory(prediction.trajectory)
-    print_diagnostic(verify(flight, world, prediction.stl, start=planned.start))
-    manner = "flyable" if prediction.flyable else "NOT flyable as it stands: it breaks the acceleration or turn limit"
-    print_lines([f"SAT: {length_m(flight):.0f} m in {flight[-1, 0]:.1f} s, {manner}."])
-    print_lines([f"Note: {prediction.message}"] if prediction.message else [])
+    print_diagnostic(verify(prediction.trajectory, world, prediction.stl, start=planned.start))
+    manner = "flyable" if prediction.flyable else "NOT flyable as it stands"
+    print_lines([f"SAT: {preflight.distance_m:.0f} m in {preflight.duration_s:.1f} s, {manner}.", ""])
+    print_lines(_preflight(preflight))
+
+
+def _preflight(preflight: Preflight) -> Iterator[str]:
+    yield "Preflight"
+    for heading, lines in preflight.rows():
+        if lines is preflight.enforced or heading == "Only noted":
+            yield from (f"  {heading}:", *(f"    {line}" for line in lines))
+        else:
+            yield from (f"  {heading}: {line}" for line in lines)
+
+
+def _shortened(formula: str | None) -> str:
+    text = formula or ""
+    return text if len(text) <= _MOST_FORMULA_CHARS else f"{text[:_MOST_FORMULA_CHARS]} ... (--json has it whole)"
 
 
 def _rounds(rounds: tuple[Round, ...]) -> Iterator[str]:

@@ -18,7 +18,10 @@ def register(app: typer.Typer) -> None:
 
 def plan(
     map_file: Annotated[Path, typer.Option("--map", metavar="FILE", help="The map, with its standing rules.")],
-    start: Annotated[str, typer.Option(metavar="X,Y,Z|ENTITY", help="A point in metres, or a place's id or name.")],
+    start: Annotated[
+        str,
+        typer.Option(metavar="WHERE", help="A place; degrees, as 43.7347N,7.4206E; or X,Y,Z in the map's metres."),
+    ],
     instruction: Annotated[
         str | None, typer.Argument(metavar="[INSTRUCTION]", help="The mission, in plain English.")
     ] = None,
@@ -31,6 +34,9 @@ def plan(
     ] = None,
     quickest: Annotated[
         bool, typer.Option("--quickest", help="The quickest legal flight, with no cruise height or margin.")
+    ] = False,
+    airborne: Annotated[
+        bool, typer.Option("--airborne", help="Start in a hover over the place, and not by taking off from it.")
     ] = False,
     endurance: Annotated[float | None, typer.Option(metavar="S", help="The flight must end by then.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the flight, as .png or .pdf.")] = None,
@@ -53,6 +59,7 @@ def plan(
 ) -> None:
     """From a sentence or a TaskIR, and a map, to a verified flight, a reasoned "impossible", or a question."""
     from uav_agents.vera import plan_mission
+    from uav_agents.vera.start import read_start
     from uav_eval.cli._mission_report import print_mission
     from uav_eval.cli._report import print_lines
     from uav_eval.workflows.plan import GivenMission, chosen_vehicle, vera_on
@@ -71,7 +78,8 @@ def plan(
     aircraft = chosen_vehicle(vehicle, quickest)
     if aircraft and aircraft.endurance_s:
         endurance = aircraft.endurance_s if endurance is None else min(endurance, aircraft.endurance_s)
-    world, origin = load_world(map_file), _start(start)
+    world = load_world(map_file)
+    read_start(start, world)  # so that a fault in it is told before a model loads
     if export:
         check_export_target(export, world, autopilot=flown_by.autopilot)
     if plot and plot.suffix.lower() not in (".png", ".pdf"):
@@ -82,18 +90,22 @@ def plan(
         else vera_on(model, base_url, aircraft)
     )
     planned = plan_mission(
-        agent, task_ir_file.name if task_ir_file else instruction or "", world, origin, endurance_s=endurance
+        agent,
+        task_ir_file.name if task_ir_file else instruction or "",
+        world,
+        start,
+        endurance_s=endurance,
+        airborne=airborne,
     )
     asking = not (as_json or task_ir_file) and sys.stdin.isatty() and sys.stdout.isatty()
     while asking and (mended := _ask(planned)):
-        planned = plan_mission(agent, mended, world, origin, endurance_s=endurance)
+        planned = plan_mission(agent, mended, world, start, endurance_s=endurance, airborne=airborne)
     prediction, notes = planned.prediction, []
     if prediction.decision is Decision.ERROR:
         raise InputError(prediction.message or "the mission could not be planned")
 
     if not as_json:
         print_mission(planned, world)
-        notes += [f"Map: {assumption}" for assumption in world.map.assumptions]
     if plot:
         from uav_leaderboard import draw_mission
 
@@ -120,18 +132,6 @@ def plan(
     print_lines(notes, stderr=as_json)
     if prediction.decision is not Decision.SAT:
         raise typer.Exit(1)
-
-
-def _start(text: str) -> tuple[float, float, float] | str:
-    try:
-        numbers = [float(part) for part in text.strip("()[] ").split(",")]
-    except ValueError:
-        return text.strip()
-    if len(numbers) == 1:
-        return text.strip()
-    if len(numbers) != 3:
-        raise InputError(f"--start {text}: a point is X,Y,Z in metres, with a full stop for decimals")
-    return (numbers[0], numbers[1], numbers[2])
 
 
 def _ask(planned: "PlannedMission") -> str | None:

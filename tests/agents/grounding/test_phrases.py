@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from uav_agents.grounding import ground_phrase
-from uav_agents.grounding.phrases import faulty_words
+from uav_agents.grounding.blame import fault_in
 from uav_schemas import InitialState
 
 START = InitialState(x=40, y=40, z=60)
@@ -157,7 +157,7 @@ def test_a_doubtful_position_is_a_question(port, said):
     ],
 )
 def test_the_right_words_are_blamed(port, said, blamed):
-    assert faulty_words(said, port, START) == blamed
+    assert fault_in(said, port, START).words == blamed
 
 
 WORDS = "the a of on and or ( ) , nearest north 200 m 12 Main Street cafe Lidl all except it roof x y between ° 's one"

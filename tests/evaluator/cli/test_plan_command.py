@@ -48,8 +48,8 @@ def test_a_negative_verdict_exits_with_1_and_exports_nothing(plan, tmp_path, ins
 
 @pytest.mark.parametrize(("limit", "low", "high"), [("above 100 m", 100, 120), ("below 20 m", 0, 20)])
 @pytest.mark.parametrize("start", ["pad_B", "pad b"])
-def test_from_a_pad_it_starts_at_a_height_that_the_mission_allows(plan, start, limit, low, high):
-    done = plan(f"Go to depot 2. Stay {limit}.", "--json", start=start)
+def test_airborne_over_a_pad_it_starts_at_a_height_that_the_mission_allows(plan, start, limit, low, high):
+    done = plan(f"Go to depot 2. Stay {limit}.", "--json", "--airborne", start=start)
     assert low < json.loads(done.out)["trajectory"][0][3] < high
 
 
