@@ -58,6 +58,12 @@ def data_folder(data: PathLike | None = None, *, version: str | None = None) -> 
     return Path(__file__).parent / _SHIPPED[version or "1.0.0"]
 
 
+def published_folder() -> Path:
+    """The published runs, which a wheel holds in the package and a checkout beside it."""
+    packaged = Path(__file__).parent / "results"
+    return packaged if packaged.is_dir() else Path(__file__).parents[1] / "results"
+
+
 def dataset_info(data: PathLike | None = None, *, version: str | None = None) -> DatasetInfo:
     path = data_folder(data, version=version) / INFO_FILE
     if not path.is_file():

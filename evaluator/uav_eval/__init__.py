@@ -5,12 +5,21 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from uav_eval.evaluation import Evaluation, evaluate
+    from uav_eval.frames import load_results
     from uav_eval.gold import gold_predictions
     from uav_eval.inputs import export_inputs
+    from uav_eval.scorer import Scorer
 
-__all__ = ["Evaluation", "evaluate", "export_inputs", "gold_predictions"]
+__all__ = ["Evaluation", "Scorer", "evaluate", "export_inputs", "gold_predictions", "load_results"]
 
-_MODULES = {"Evaluation": "evaluation", "evaluate": "evaluation", "export_inputs": "inputs", "gold_predictions": "gold"}
+_MODULES = {
+    "Evaluation": "evaluation",
+    "evaluate": "evaluation",
+    "export_inputs": "inputs",
+    "gold_predictions": "gold",
+    "load_results": "frames",
+    "Scorer": "scorer",
+}
 
 
 def __getattr__(name: str) -> object:

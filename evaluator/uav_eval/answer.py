@@ -6,10 +6,23 @@ from functools import cached_property
 
 from uav_eval.constraints import Constraints
 from uav_eval.reading import ParsedSpecification, read
-from uav_nl2stl.logic import Formula, parse
+from uav_nl2stl.logic import Formula, parse, to_text
+from uav_nl2stl.mission import compile_mission
 from uav_nl2stl.verifier import Monitor, verify
 from uav_nl2stl.world import TrajectoryLimitError, World
-from uav_schemas import Decision, Diagnostic, InputError, Label, Prediction, Round, Specification, Stage, Status, Task
+from uav_schemas import (
+    Decision,
+    Diagnostic,
+    InputError,
+    Label,
+    Prediction,
+    Round,
+    Specification,
+    Stage,
+    Status,
+    Task,
+    TaskIR,
+)
 
 _GAVE_UP = (Stage.SATISFIABILITY, Stage.PLANNING)
 
@@ -41,6 +54,28 @@ class GoldTask:
     def constraints(self) -> Constraints:
         return self.gold.constraints or {}
 
+    @cached_property
+    def clarified(self) -> "GoldTask | None":
+        """The task once the operator has replied, if it holds a reply."""
+        task, reply = self.task, self.task.clarification
+        if reply is None or self.gold.task_ir is None:
+            return None
+        words = task.natural_language_instruction
+        span = next((doubt.span for doubt in self.gold.task_ir.uncertainty if doubt.span), None)
+        mission = compile_mission(TaskIR.model_validate_json(reply.task_ir), self.world, task.initial_state)
+        mended = {
+            "natural_language_instruction": f"{words[: span[0]]}{reply.answer}{words[span[1] :]}"
+            if span
+            else f"{words} {reply.answer}",
+            "gold_task_ir": reply.task_ir,
+            "gold_stl": to_text(mission.stl),
+            "gold_ltl": to_text(mission.ltl),
+            "satisfiability_label": Label.SAT,
+            "reference_trajectory": reply.reference_trajectory,
+            "clarification": None,
+        }
+        return GoldTask(task.model_copy(update=mended), self.world, self.monitor)
+
     def verify(self, trajectory: object, formulas: Mapping[str, Formula]) -> Diagnostic:
         stl, ltl, start = formulas.get("stl"), formulas.get("ltl"), self.task.initial_state
         try:
@@ -58,6 +93,7 @@ class Answer:
     trajectory: object
     reading: ParsedSpecification
     logged_stage: Stage | None = None
+    message: str = ""
 
     @classmethod
     def final(cls, case: GoldTask, prediction: Prediction | None) -> "Answer":
@@ -65,7 +101,14 @@ class Answer:
             return cls(case, None, None, ParsedSpecification(frozenset()))
         log = prediction.rounds[-1].diagnostic if prediction.rounds else None
         reading = read(prediction, case.world, case.task.initial_state)
-        return cls(case, prediction.decision, prediction.trajectory, reading, log.stage if log else None)
+        return cls(
+            case,
+            prediction.decision,
+            prediction.trajectory,
+            reading,
+            log.stage if log else None,
+            prediction.message or "",
+        )
 
     @classmethod
     def of_round(cls, case: GoldTask, attempt: Round) -> "Answer":

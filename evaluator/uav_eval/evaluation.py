@@ -4,21 +4,19 @@ import platform
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib import metadata
 from pathlib import Path
 
-from uav_eval.answer import GoldTask
 from uav_eval.metrics import count_failures, denominators, summarise
 from uav_eval.result_folder import write_folder
+from uav_eval.scorer import Scorer
 from uav_eval.scoring import SuppliedFields, score_task
-from uav_eval.submission import Source, read_submission
-from uav_nl2stl.dataset import dataset_info, load_dataset, load_maps
+from uav_eval.submission import Source, Submission, read_submission, with_follow_ups
 from uav_nl2stl.logic import monitor as native
 from uav_nl2stl.logic import rtamt_bridge
 from uav_nl2stl.logic.spot_bridge import require_spot
 from uav_nl2stl.verifier import Monitor
-from uav_nl2stl.world import World
-from uav_schemas import InputError, Prediction, SubmissionInfo, TaskType
+from uav_schemas import InputError, Prediction, SubmissionInfo, Task, TaskType
 from uav_schemas.errors import MissingExtraError
 from uav_schemas.files import PathLike
 from uav_schemas.result import Metrics, Result, TaskScore
@@ -55,32 +53,42 @@ def evaluate(
     name: str | None = None,
     info: SubmissionInfo | None = None,
     monitor: str = "native",
+    version: str | None = None,
+    follow_ups: Source | None = None,
 ) -> Evaluation:
     """Score a JSON Lines file, a folder that holds one, or an iterable of predictions or dicts, against the gold.
 
-    `data` is a folder from `uav-eval generate`, and `info` takes the place of `submission.json`. A bad file raises an
-    InputError; a bad answer is a scored failure.
+    `version` names shipped data, `data` is a folder from `uav-eval generate`, and `info` takes the place of
+    `submission.json`. `follow_ups` are the answers to the operator's replies. A bad file raises an InputError; a bad
+    answer is a scored failure.
     """
     if monitor not in MONITORS:
         raise InputError(f"no monitor named {monitor!r}; choose from {', '.join(MONITORS)}")
     if monitor == "rtamt" and not rtamt_bridge.rtamt_available():
         raise MissingExtraError("The RTAMT monitor (Python 3.11 and 3.12)", "rtamt")
-    dataset, whole = dataset_info(data), load_dataset(split, data)
-    submission = read_submission(predictions, split, {task.instruction_id for task in whole}, dataset, info)
-    info, answers = submission.info, submission.predictions
-    declared = set(info.subset or ())
-    tasks = [task for task in whole if not declared or task.instruction_id in declared]
+    scorer = Scorer(split, version=version, data=data, monitor=MONITORS[monitor])
+    submission = read_submission(predictions, split, set(scorer.tasks), scorer.dataset, info)
+    if follow_ups is not None:
+        submission = with_follow_ups(
+            submission, read_submission(follow_ups, split, set(scorer.tasks), scorer.dataset, SubmissionInfo())
+        )
+    return evaluate_submission(submission, scorer, name=name, monitor=monitor)
 
-    maps, scope = load_maps(split, data), SuppliedFields.of(answers.values())
-    if lost := {task.map_id for task in tasks}.difference(maps):
-        raise InputError(f"the data is damaged: {split} lacks the map {min(lost)}")
-    worlds = {map_id: World(maps[map_id]) for map_id in {task.map_id for task in tasks}}
+
+def evaluate_submission(
+    submission: Submission, scorer: Scorer, *, name: str | None, monitor: str = "native"
+) -> Evaluation:
+    info, answers, dataset = submission.info, submission.predictions, scorer.dataset
+    declared, scope = set(info.subset or ()), SuppliedFields.of(answers.values())
+    tasks = [task for task_id, task in scorer.tasks.items() if not declared or task_id in declared]
     scores, too_large = [], 0
-    for task in tasks:
-        case, task_id = GoldTask(task, worlds[task.map_id], MONITORS[monitor]), task.instruction_id
-        score, undecided = score_task(case, answers.get(task_id), scope, submission.ignored.get(task_id, ()))
+    for task_id in (task.instruction_id for task in tasks):
+        score, undecided = score_task(
+            scorer.case(task_id), answers.get(task_id), scope, submission.ignored.get(task_id, ())
+        )
         scores.append(score)
         too_large += undecided
+    scores = _with_pairs(tasks, scores)
 
     by_type = {kind: [score for score in scores if score.task_type is kind] for kind in TaskType}
     tags = sorted({tag for score in scores for tag in score.tags})
@@ -91,8 +99,9 @@ def evaluate(
         training_regime=info.training_regime,
         dataset_version=dataset.version,
         dataset_hash=dataset.hash,
-        split=split,
-        subset=tuple(task.instruction_id for task in tasks) if len(tasks) < len(whole) else None,
+        split=scorer.split or "",
+        track=info.track,
+        subset=tuple(task.instruction_id for task in tasks) if len(tasks) < len(scorer.tasks) else None,
         metrics=summarise(scores),
         denominators=denominators(scores),
         by_task_type={kind: summarise(group) for kind, group in by_type.items() if group},
@@ -104,6 +113,19 @@ def evaluate(
     )
     answered = tuple(answers[task.instruction_id] for task in tasks if task.instruction_id in answers)
     return Evaluation(result, tuple(scores), answered)
+
+
+def _with_pairs(tasks: Sequence[Task], scores: Sequence[TaskScore]) -> list[TaskScore]:
+    """A pair counts only if both of its tasks are scored."""
+    pairs: dict[str | None, list[bool]] = {}
+    for task, score in zip(tasks, scores, strict=True):
+        pairs.setdefault(task.pair_id, []).append(score.success)
+    return [
+        score.model_copy(update={"pair_consistency": all(pairs[task.pair_id])})
+        if task.pair_id and len(pairs[task.pair_id]) > 1
+        else score
+        for task, score in zip(tasks, scores, strict=True)
+    ]
 
 
 def _as_text(name: str) -> str:
@@ -133,5 +155,5 @@ def _notes(scores: Sequence[TaskScore], scope: SuppliedFields, too_large: int) -
 
 def _versions(scope: SuppliedFields, monitor: str) -> dict[str, str]:
     packages = ["uav-nl2stl", "numpy", "numba", *(["rtamt"] if monitor == "rtamt" else [])]
-    versions = {"python": platform.python_version()} | {package: version(package) for package in packages}
+    versions = {"python": platform.python_version()} | {package: metadata.version(package) for package in packages}
     return versions | ({"spot": require_spot().version()} if scope.spot else {})

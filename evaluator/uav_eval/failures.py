@@ -6,6 +6,7 @@ from typing import NamedTuple
 from uav_eval.answer import Answer
 from uav_eval.constraints import overlap
 from uav_nl2stl.logic import formula as f
+from uav_nl2stl.mission.readback import cited_sentences
 from uav_schemas import Decision, Diagnostic, Label, Stage
 from uav_schemas.diagnostic import Rule
 from uav_schemas.result import Failure
@@ -45,7 +46,7 @@ def classify(answer: Answer, earlier: Sequence[Answer] = ()) -> Cause | None:
     if decision is Decision.TIMEOUT:
         return Cause(Failure.TIMEOUT, "the method ran out of budget")
     if failure := _WRONG_DECISIONS.get((label, decision)):
-        return Cause(failure, f"the answer is {decision}, but the task is {label}")
+        return Cause(failure, f"the answer is {decision}, but the task is {label}{_ground_of_label(answer)}")
     if clause := _regression(answer, earlier):
         return Cause(Failure.REPAIR_REGRESSION, f"a repair broke what an earlier round met: {clause}")
     if reading.syntax_problem:
@@ -61,6 +62,17 @@ def classify(answer: Answer, earlier: Sequence[Answer] = ()) -> Cause | None:
     if failure := _LOGGED_STAGES.get(answer.logged_stage):
         return Cause(failure, f"by its own log, the method stopped at {answer.logged_stage}")
     return Cause(Failure.NO_ANSWER, "the method gave neither a flight nor a refusal")
+
+
+def _ground_of_label(answer: Answer) -> str:
+    """What the method overlooked or, if it refused a task that can be flown, what it said."""
+    task, gold = answer.case.task, answer.case.gold.task_ir
+    if task.satisfiability_label is Label.SAT:
+        return f"; the method said: {answer.message}" if answer.message else ""
+    if gold and gold.uncertainty:
+        return f': "{gold.uncertainty[0].text}" needs a question ({gold.uncertainty[0].reason})'
+    words = [f'"{task.natural_language_instruction[slice(*each.span)]}"' for each in task.conflict if each.span]
+    return f": no flight meets {' and '.join(words)}" if words else f" ({task.failure_type})" * bool(task.failure_type)
 
 
 def _regression(answer: Answer, earlier: Sequence[Answer]) -> str | None:
@@ -90,12 +102,20 @@ def _wrong_entity(answer: Answer) -> str | None:
 def _omission(answer: Answer) -> str | None:
     reading, case = answer.reading, answer.case
     if reading.constraints is not None and (recall := overlap(reading.constraints, case.constraints).recall) < 1:
-        return f"the TaskIR holds {recall:.0%} of the gold's constraints"
+        return f"the TaskIR holds {recall:.0%} of the gold's constraints{_first_lacking(answer)}"
     formulas = reading.formulas
     nodes = sum(1 for formula in formulas.values() for _ in f.walk(formula))
     if answer.diagnostic and 0 < nodes <= MAX_OWN_NODES and case.verify(answer.trajectory, formulas).passed:
         return f"the flight meets the method's own formula, but not {answer.diagnostic.violated_clause}"
     return None
+
+
+def _first_lacking(answer: Answer) -> str:
+    own, gold, world = answer.reading.form, answer.case.gold.form, answer.case.world
+    if own is None or gold is None:
+        return ""
+    said = {sentence for sentence, _ in cited_sentences(own, world)}
+    return next((f"; it lacks: {each}" for each, _ in cited_sentences(gold, world) if each not in said), "")
 
 
 def _flight_failure(diagnostic: Diagnostic) -> Cause:

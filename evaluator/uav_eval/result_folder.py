@@ -75,7 +75,7 @@ def _stored_result(folder: Path) -> Result | None:
 
 
 def _entry(result: Result) -> tuple[str | None, ...]:
-    return result.title, result.model, result.split, result.dataset_hash
+    return result.title, result.model, result.split, result.track, result.dataset_hash
 
 
 def _packed(text: str) -> bytes:

@@ -7,8 +7,10 @@ from typing import Literal
 from uav_eval.answer import Answer, GoldTask
 from uav_eval.failures import classify
 from uav_eval.reading import fields_given
+from uav_eval.refusals import conflict_is_true, question_is_apt
 from uav_eval.specification_scores import score_specification
 from uav_nl2stl.logic.spot_bridge import spot_available
+from uav_nl2stl.mission import MissionError, compile_form
 from uav_nl2stl.verifier.flyability import is_flyable
 from uav_nl2stl.world import as_trajectory
 from uav_nl2stl.world.trajectory import length_m
@@ -28,11 +30,13 @@ class SuppliedFields:
     fields: frozenset[str]
     rounds: bool
     spot: bool
+    follow_ups: bool = False
 
     @classmethod
     def of(cls, predictions: Collection[Prediction]) -> "SuppliedFields":
         fields = frozenset().union(*map(fields_given, predictions))
-        return cls(fields, any(prediction.rounds for prediction in predictions), bool(fields) and spot_available())
+        rounds, follow_ups = (any(getattr(each, name) for each in predictions) for name in ("rounds", "follow_up"))
+        return cls(fields, rounds, bool(fields) and spot_available(), follow_ups)
 
 
 def score_task(
@@ -47,7 +51,7 @@ def score_task(
         rounds += [Answer.of_round(case, attempt) for attempt in log[1:MAX_JUDGED_ROUNDS]]
     cause = classify(answer, rounds)
     first_cause = classify(rounds[0]) if rounds else cause
-    specification = score_specification(case, answer.reading, scope.fields, scope.spot)
+    specification = score_specification(case, answer.reading, _expected(answer, scope), scope.spot)
     usage = (prediction and prediction.usage) or Usage()
 
     figures = {**vars(specification), **_flight_figures(answer)}
@@ -80,9 +84,49 @@ def score_task(
         tokens=usage.tokens,
         ignored=ignored,
         diagnostic=answer.diagnostic,
+        grade=task.grade,
+        question_quality=(apt := question_is_apt(answer)),
+        conflict_quality=conflict_is_true(answer),
+        dialogue_success=_dialogue_success(answer, bool(apt), prediction) if scope.follow_ups else None,
+        difference=_difference(answer, prediction.distinguishing_flight) if prediction else None,
         **figures,
     )
     return score, specification.too_large
+
+
+def _expected(answer: Answer, scope: SuppliedFields) -> frozenset[str]:
+    """A right refusal owes no specification, though what it gives is judged."""
+    return (
+        scope.fields & answer.reading.given if answer.success and answer.decision is not Decision.SAT else scope.fields
+    )
+
+
+def _dialogue_success(answer: Answer, apt: bool, prediction: Prediction | None) -> bool:
+    if (clarified := answer.case.clarified) is None:
+        return answer.success
+    return bool(
+        apt and prediction and prediction.follow_up and Answer.of_round(clarified, prediction.follow_up).success
+    )
+
+
+def _difference(answer: Answer, flight: object) -> str | None:
+    """What a distinguishing flight shows. It is verified here, like any flight that a row brings."""
+    case, reading = answer.case, answer.reading
+    if flight is None or reading.problem:
+        return None
+    try:
+        own = {"stl": compile_form(reading.form, case.world).stl} if reading.form else reading.formulas
+    except MissionError:
+        return None
+    by_gold, by_own = case.verify(flight, case.formulas), case.verify(flight, own)
+    if by_gold.passed == by_own.passed:
+        return None
+    verdict, broken = (
+        ("too weak: it passes a flight that breaks", by_gold)
+        if by_own.passed
+        else ("too strong: a right flight breaks", by_own)
+    )
+    return _printable(f"{verdict} {broken.violated_clause}: {broken.repair_hint}")
 
 
 def _flight_figures(answer: Answer) -> dict[str, float | None]:

@@ -3,14 +3,14 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from uav_nl2stl.dataset import DatasetInfo
-from uav_schemas import SPLITS, InputError, Prediction, Round, SubmissionInfo
+from uav_schemas import SPLITS, Decision, InputError, Prediction, Round, SubmissionInfo
 from uav_schemas.errors import first_problem
 from uav_schemas.files import PathLike, read_json_lines, read_record
 from uav_schemas.result import PREDICTIONS_FILE, RESULT_FILE
@@ -33,9 +33,18 @@ class Submission:
 
 
 def read_submission(
-    source: Source, split: str, task_ids: set[str], dataset: DatasetInfo, info: SubmissionInfo | None = None
+    source: Source,
+    split: str,
+    task_ids: set[str],
+    dataset: DatasetInfo,
+    info: SubmissionInfo | None = None,
+    *,
+    decided: bool = True,
 ) -> Submission:
-    """The answers to `task_ids`, which are the tasks of `split`. `info` takes the place of `submission.json`."""
+    """The answers to `task_ids`, which are the tasks of `split`. `info` takes the place of `submission.json`.
+
+    Unless the rows must be `decided`, one without a decision counts as SAT.
+    """
     rows: Iterable[tuple[str, object]]
     if isinstance(source, str | os.PathLike):
         path = _predictions_file(Path(source))
@@ -50,10 +59,12 @@ def read_submission(
     submission = Submission(info, name, {}, {})
     places: dict[str, str] = {}
     for place, row in rows:
-        prediction, ignored = _read_row(row, place)
+        if not decided and isinstance(row, Mapping) and row.get("decision") is None:
+            row = {**row, "decision": Decision.SAT}
+        prediction, ignored = read_row(row, place)
         task_id = prediction.instruction_id
         if task_id not in task_ids:
-            raise InputError(f"{place}: {_why_unknown(task_id, split, dataset)}")
+            raise InputError(f"{place}: {why_unknown(task_id, split, dataset)}")
         if task_id not in declared:
             raise InputError(f"{place}: {task_id} is not in the subset that {INFO_FILE} declares")
         if task_id in places:
@@ -64,13 +75,25 @@ def read_submission(
     if not submission.predictions:
         raise InputError(f"{origin}: holds no predictions")
     if unknown := declared - task_ids:
-        raise InputError(f"{INFO_FILE}, subset: {_why_unknown(min(unknown), split, dataset)}")
+        raise InputError(f"{INFO_FILE}, subset: {why_unknown(min(unknown), split, dataset)}")
     if info.dataset_hash not in (None, dataset.hash):
         raise InputError(
             f"{INFO_FILE}: made for the data with hash {info.dataset_hash!s:.12}, but this is version "
-            f"{dataset.version} with hash {dataset.hash:.12}; give that data's folder with --data"
+            f"{dataset.version} with hash {dataset.hash:.12}; name that data with --data-version or --data"
         )
     return submission
+
+
+def with_follow_ups(submission: Submission, later: Submission) -> Submission:
+    """The submission with each later answer stored in the question that led to it."""
+    predictions = dict(submission.predictions)
+    for task_id, answer in later.predictions.items():
+        if task_id not in predictions or predictions[task_id].decision is not Decision.NEED_CLARIFICATION:
+            raise InputError(f"the follow-ups answer {task_id}, about which the submission asks nothing")
+        flight = answer.trajectory if answer.decision is Decision.SAT else None
+        follow_up = Round(source="follow_up", output=answer.message, trajectory=flight, usage=answer.usage)
+        predictions[task_id] = predictions[task_id].model_copy(update={"follow_up": follow_up})
+    return replace(submission, predictions=predictions)
 
 
 def to_json_line(prediction: Prediction) -> str:
@@ -120,7 +143,7 @@ def _info_beside(path: Path) -> SubmissionInfo | None:
     return None
 
 
-def _read_row(row: object, place: str) -> tuple[Prediction, tuple[str, ...]]:
+def read_row(row: object, place: str) -> tuple[Prediction, tuple[str, ...]]:
     if isinstance(row, Prediction):
         return row, ()
     if not isinstance(row, Mapping):
@@ -150,10 +173,12 @@ def _salvage(model: type[Model], fields: Mapping[str, Any], place: str) -> tuple
         raise InputError(f"{place}: {first_problem(error)}") from None
 
 
-def _why_unknown(task_id: str, split: str, dataset: DatasetInfo) -> str:
+def why_unknown(task_id: str, split: str, dataset: DatasetInfo) -> str:
     problem, prefix = f"{task_id[:60]!r} is not a task of the {split} split", task_id.rpartition("-")[0]
     if prefix == split:
-        return f"{problem} in version {dataset.version}; if it is from other data, give that folder with --data"
+        return (
+            f"{problem} in version {dataset.version}; if it is from other data, name it with --data-version or --data"
+        )
     if prefix in (*SPLITS, *dataset.splits):
         return f"{problem}; this looks like the {prefix} split, so try --split {prefix}"
     return problem

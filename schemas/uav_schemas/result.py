@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from uav_schemas.base import Record
+from uav_schemas.base import Record, added
 from uav_schemas.dataset import Label, TaskType
 from uav_schemas.diagnostic import Diagnostic
-from uav_schemas.submission import Decision
+from uav_schemas.submission import Decision, Track
 
 # The files of a result folder.
 RESULT_FILE = "result.json"
@@ -82,10 +82,24 @@ class TaskScore(Record):
 
     diagnostic: Diagnostic | None = Field(None, description="The final trajectory against the gold")
 
+    grade: int | None = added()
+    question_quality: bool | None = added(description="Of a task that needs clarification: it is asked about aptly")
+    conflict_quality: bool | None = added(description="Of an UNSAT task with a stored conflict: it is named")
+    dialogue_success: bool | None = added(description="Success, where a question must be apt and the reply flown")
+    pair_consistency: bool | None = added(description="Of a task in a minimal pair: both succeed")
+    difference: str | None = added(description="What the distinguishing flight shows")
+
+    @property
+    def reward(self) -> int:
+        """This task's term in net_success: 1, 0, or -1 for a flight falsely called safe."""
+        return self.success - bool(self.false_safe)
+
     def value(self, metric: str) -> float | None:
         """This task's term in a metric. A metric is the mean of its terms or, for those in MINIMA, the least."""
         if metric == "net_success":
-            return self.success - bool(self.false_safe)
+            return self.reward
+        if metric == "questions_asked":
+            return self.decision is Decision.NEED_CLARIFICATION
         if metric == "false_executable_rate":
             return None if self.label is Label.SAT else self.decision is Decision.SAT
         if metric in _DETECTION:
@@ -136,6 +150,11 @@ class Metrics(Record):
     clarification_precision: float | None = None
     clarification_recall: float | None = None
     false_executable_rate: float | None = None
+    question_quality: float | None = None
+    conflict_quality: float | None = None
+    questions_asked: float | None = None
+    dialogue_success: float | None = None
+    pair_consistency: float | None = None
 
     syntax_validity: float | None = None
     grounding_accuracy: float | None = None
@@ -194,6 +213,7 @@ class Result(Record):
     dataset_version: str
     dataset_hash: str
     split: str
+    track: Track = added("flight")
     subset: tuple[str, ...] | None = Field(None, description="The ids scored, if not the whole split: never ranked")
     metrics: Metrics
     denominators: dict[str, int] = Field(default_factory=dict, description="The number of tasks behind each metric")

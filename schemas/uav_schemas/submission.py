@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from uav_schemas.base import Record
+from uav_schemas.base import Record, added
 from uav_schemas.diagnostic import Diagnostic
 from uav_schemas.limits import MAX_INSTRUCTION_CHARS
 from uav_schemas.world import InitialState, WorldMap
 
 Waypoints = list[tuple[float, float, float, float]]
+Track = Literal["flight", "translation"]
 
 
 class AgentInput(Record):
@@ -68,6 +69,8 @@ class Prediction(Specification):
     flyable: bool | None = Field(None, description="The method's own claim; the evaluator makes its own test")
     rounds: tuple[Round, ...] | None = None
     usage: Usage | None = None
+    follow_up: Round | None = added(description="After a question: the answer to the operator's reply")
+    distinguishing_flight: Any = added(description="Set on the translation track: it tells this row from the gold")
 
 
 class SubmissionInfo(Record):
@@ -79,3 +82,4 @@ class SubmissionInfo(Record):
     model: str | None = None
     training_regime: str | None = Field(None, description="none, mined, zero-shot, few-shot, fine-tuned, ...")
     subset: tuple[str, ...] | None = Field(None, description="The ids answered, if the run covers part of a split")
+    track: Track = added("flight")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from uav_schemas.errors import InputError
+from uav_eval.cli._options import DataFolder, DataVersion, parse_shard
 
 INTERRUPTED = 130
 
@@ -22,7 +22,8 @@ def run(
     out: Annotated[Path, typer.Option(help="The folder for predictions.jsonl. The same command resumes there.")],
     split: Annotated[str | None, typer.Option(help="train, dev, test or stress.")] = None,
     inputs: Annotated[Path | None, typer.Option(help="A JSON Lines file of inputs, in place of a split.")] = None,
-    data: Annotated[Path | None, typer.Option(help="A folder from `generate`, in place of the benchmark.")] = None,
+    data: DataFolder = None,
+    data_version: DataVersion = None,
     model: Annotated[str | None, typer.Option(help="The model's name on the server.")] = None,
     base_url: Annotated[str | None, typer.Option(help="The server, such as http://127.0.0.1:8000/v1.")] = None,
     revision: Annotated[str | None, typer.Option(help="The commit or hash of the model, for the record.")] = None,
@@ -38,6 +39,7 @@ def run(
     """Run an agent on a split or a file of inputs."""
     from uav_agents.runner import RunSettings
     from uav_eval.workflows.run import finish_run, prepare_run, require_server
+    from uav_nl2stl.dataset import data_folder
     from uav_schemas.files import validate
 
     spec = None
@@ -48,7 +50,8 @@ def run(
     settings = validate(RunSettings, {"agent": agent, "model": spec, "budget": changes, "seed": seed}, "run")
     if ":" in agent:
         sys.path.append(str(Path.cwd()))
-    prepared = prepare_run(settings, out, split=split, inputs=inputs, data=data, limit=limit, shard=_shard(shard))
+    data, part = data_folder(data, version=data_version), None if shard is None else parse_shard(shard)
+    prepared = prepare_run(settings, out, split=split, inputs=inputs, data=data, limit=limit, shard=part)
     for folder in merge or ():
         prepared.merge(folder)
     with resumable(out):
@@ -62,13 +65,3 @@ def resumable(out: Path) -> Iterator[None]:
     except KeyboardInterrupt:
         print(f"Stopped. The answers so far are in {out}; the same command resumes.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
-
-
-def _shard(text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    try:
-        part, parts = map(int, text.split("/"))
-    except ValueError:
-        raise InputError(f"--shard {text}: expected I/N, such as 1/4") from None
-    return part, parts
