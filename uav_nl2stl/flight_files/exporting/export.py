@@ -114,7 +114,9 @@ def export_flight(
         fence, fence_notes = geofence(trial.plan, stl, world)
         trial, notes = fitter.judge(trial.route, setting, fence), notes + fence_notes
     if not trial.diagnostic.passed:
-        advice = "" if chosen else "With --autopilot, it has to pass with that one alone."
+        advice = "" if chosen else "With --autopilot, it has to pass with that one alone. "
+        if suffix in _MAVLINK and not parameters:
+            advice += "If the aircraft's rates are not the defaults, give its --parameters."
         raise ExportError(path, f"flown {trial.flight.manner}, the flight", trial.diagnostic, advice)
     write_atomically(path, trial.content)
     notes += [*timing_notes(trial.diagnostic, stl, world), *_format_notes(fitter, trial, setting, points)]

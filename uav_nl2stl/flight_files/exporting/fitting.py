@@ -12,7 +12,7 @@ from uav_nl2stl.flight_files.autopilots.tuning import MAVLINK_AUTOPILOTS, Autopi
 from uav_nl2stl.flight_files.exporting.framing import Framing, framings
 from uav_nl2stl.flight_files.exporting.mending import mend, shortfall
 from uav_nl2stl.flight_files.exporting.mission_items import to_dji, to_mavlink
-from uav_nl2stl.flight_files.exporting.pacing import ExportTrial, Pacer, speed_limit_mps, with_speeds
+from uav_nl2stl.flight_files.exporting.pacing import ExportTrial, Pacer, changes_of_pace, speed_limit_mps, with_speeds
 from uav_nl2stl.flight_files.exporting.route import Route, route_of
 from uav_nl2stl.flight_files.exporting.simplifying import Simplifier
 from uav_nl2stl.flight_files.exporting.surveys import with_photos
@@ -90,12 +90,15 @@ class Fitter:
             if number and trial.is_late:  # more waypoints are only slower
                 break
         trial, setting = min(failures, key=lambda failure: round(shortfall(failure[0])))
+        if any(clause.unit == "m/s" for clause in trial.broken):
+            return trial, setting
         mended = mend(trial, partial(self.judge, setting=setting), self.stl, self.world)
         return mended, replace(setting, is_mended=True)
 
     def _routes(self, points: Floats) -> Iterator[Route]:
         """From few waypoints with room to spare, by the fewest, to the planned flight itself."""
-        near = route_of(thinned(points, _TOLERANCES_M[0], keep_pace=False), self.world)
+        keep = changes_of_pace(points, self.stl, self.world)
+        near = route_of(thinned(points, _TOLERANCES_M[0], keep_pace=False, keep=keep), self.world)
         seen = []
         for room_m in _ROOMS_M:
             simplifier = Simplifier(near, self.stl, self.world, room_m)

@@ -13,6 +13,8 @@ from uav_nl2stl.world import World
 
 _STEPS_M = (24.0, 8.0, 2.5, 0.8)
 _LEAST_DEPTH_M = 2.0
+_LOW_M = 15.0
+_LEAST_STANDING_MARGIN_M = 1.0
 _WANTED_MARGIN_M = 0.5
 _SECONDS_PER_METRE = 10.0
 _MOST_FLOWN_S = 40_000  # in all trials together
@@ -34,28 +36,41 @@ def shortfall(trial: ExportTrial) -> float:
 
 
 def mend(trial: ExportTrial, judge: Callable[[Route], ExportTrial], stl: f.Formula, world: World) -> ExportTrial:
-    """A pattern search, with the autopilot's model and the verifier as its measure. Goals keep their depth."""
+    """A pattern search, with the autopilot's model and the verifier as its measure.
+
+    Goals keep their depth, the standing rules some margin, and waypoints their height where that is low.
+    """
     places = list(dict(goals_of(stl)))
     trials_left = _MOST_FLOWN_S // math.ceil(trial.flight.trajectory[-1, 0] + 40)
 
-    def keeps_depth(index: int, old: Route, new: Route) -> bool:
+    def keeps_room(index: int, old: Route, new: Route) -> bool:
         positions = np.array([old[index].position, new[index].position])
         pairs = (depths_m(place, positions, old[index].arrival_s, world) for place in places)
-        return all(before <= 0 or after >= min(before, _LEAST_DEPTH_M) for before, after in pairs)
+        was_m, now_m = positions[:, 2] - world.ground_m(positions[:, 0], positions[:, 1])
+        return now_m >= min(was_m, _LOW_M) and all(
+            before <= 0 or after >= min(before, _LEAST_DEPTH_M) for before, after in pairs
+        )
 
     for step_m in (*_STEPS_M, *_STEPS_M[1:]):
         index = 1
         while index < len(trial.route) and trials_left > 0 and not trial.diagnostic.passed:
             for route in _changes(trial.route, index, step_m, only_shorter=all(map(is_lateness, trial.broken))):
-                if len(route) == len(trial.route) and not keeps_depth(index, trial.route, route):
+                if len(route) == len(trial.route) and not keeps_room(index, trial.route, route):
                     continue
                 trials_left -= 1
-                if shortfall(other := judge(route)) < shortfall(trial) - _LEAST_GAIN or other.diagnostic.passed:
+                other = judge(route)
+                is_better = other.diagnostic.passed or shortfall(other) < shortfall(trial) - _LEAST_GAIN
+                if is_better and _standing_margin_m(other) >= min(_standing_margin_m(trial), _LEAST_STANDING_MARGIN_M):
                     trial = other
                     break
             else:
                 index += 1
     return trial
+
+
+def _standing_margin_m(trial: ExportTrial) -> float:
+    standing = (clause.margin for clause in trial.diagnostic.clauses if clause.rule and clause.unit == "m")
+    return min(margin for margin in standing if margin is not None)
 
 
 def _changes(route: Route, index: int, step_m: float, *, only_shorter: bool) -> Iterator[Route]:

@@ -23,6 +23,7 @@ from uav_nl2stl.geo.frame import LocalFrame
 from uav_schemas.errors import InputError
 
 _LEAST_HEIGHT_M = 0.02  # to ArduPilot a waypoint at 0, level with home, means "at the present height"
+_HOP_M = 1.5
 _AT_HOME_M = 0.5
 _DJI_LEGS_M = (0.6, 1990.0)
 _DJI_ROUNDING_M = 3.0
@@ -57,6 +58,7 @@ def to_mavlink(
         items.append(MissionItem._make((len(items) + 1, command, frame, *padded, *(at or (0, 0, 0)), True)))
 
     geo, speed_mps, photo_m = _geo_points(route, heights), 0.0, 0.0
+    stock = TUNINGS[Autopilot.ARDUPILOT]
     radius_m = TUNINGS[Autopilot.PX4].acceptance_radius_m  # stated, so that it does not hang on NAV_ACC_RAD
     for index, (before, point) in enumerate(pairwise(route), start=1):
         hold_s, at = (
@@ -68,11 +70,14 @@ def to_mavlink(
         if before.is_on_surface:
             if before.hold_s:
                 add(Command.DELAY, math.ceil(before.hold_s), -1, -1, -1)
-            add(Command.TAKEOFF, 0, 0, 0, math.nan, at=at)
+            # A take-off ignores commanded rates, so a slower climb is a hop and then a waypoint straight above.
+            hop_m = geo[index - 1].altitude_m + _HOP_M
+            hops = bool(vertical_mps and vertical_mps[0] < stock.rates.climb_mps and hop_m < at.altitude_m)
+            add(Command.TAKEOFF, 0, 0, 0, math.nan, at=at._replace(altitude_m=hop_m) if hops else at)
             for kind, rate_mps in zip((SpeedType.CLIMB, SpeedType.DESCENT), vertical_mps or (), strict=False):
                 add(Command.CHANGE_SPEED, kind, rate_mps, -1)
-            if hold_s:
-                add(Command.WAYPOINT, hold_s, radius_m, 0, math.nan, at=at)
+            if hold_s or hops:
+                add(Command.WAYPOINT, max(hold_s, 1), radius_m, 0, math.nan, at=at)
             speed_mps = 0.0  # a take-off may restore the default
         elif point is route[-1] and may_return and _lands_at_home(route):
             add(Command.RETURN_TO_LAUNCH)  # from right above home, where the return height plays no part

@@ -18,6 +18,7 @@ from uav_nl2stl.world.trajectory import positions_at
 from uav_schemas.diagnostic import ClauseMargin, Diagnostic
 
 _SPEED_SHARE = 0.97  # of a limit, because a controller overshoots
+_LEAST_SPEED_MPS = 0.2
 _SAME_SPEED = 0.85
 _SPARE_DWELL_S = 0.7
 _NEAR_M = 3.0
@@ -58,16 +59,22 @@ def speed_limit_mps(stl: f.Formula, world: World) -> float:
     return _SPEED_SHARE * min(limits_mps)
 
 
+def _speed_limits_mps(stl: f.Formula) -> list[float]:
+    """Wherever and whenever each holds."""
+    on_speed = [atom for atom in f.atoms(stl) if isinstance(atom, f.Compare) and atom.signal.endswith("speed")]
+    return [atom.value for atom in on_speed if "<" in atom.op and atom.value > _LEAST_SPEED_MPS]
+
+
+def changes_of_pace(points: Floats, stl: f.Formula, world: World) -> list[int]:
+    """The rows at which a flight slows to one of the mission's speed limits, or leaves it behind."""
+    speeds_mps = Flight(points, world).rates["speed"]
+    crossings = (np.flatnonzero(np.diff(speeds_mps > limit + f.TOLERANCE)) + 1 for limit in _speed_limits_mps(stl))
+    return [row for rows in crossings for row in rows.tolist()]
+
+
 def with_speeds(route: Route, stl: f.Formula, cruise_mps: float, vertical_mps: tuple[float, float]) -> Route:
     """A leg that was planned within some speed limit of the mission stays within it. Like speeds are made one."""
-    limits_mps = [
-        atom.value
-        for atom in f.atoms(stl)
-        if isinstance(atom, f.Compare)
-        and atom.signal in ("speed", "ground_speed")
-        and "<" in atom.op
-        and atom.value > 0.2
-    ]
+    limits_mps = _speed_limits_mps(stl)
     speeds_mps = []
     for start, end in pairwise(route):
         length_m, rise_m = math.dist(start.position, end.position), end.position[2] - start.position[2]
@@ -83,7 +90,7 @@ def with_speeds(route: Route, stl: f.Formula, cruise_mps: float, vertical_mps: t
         if index == len(speeds_mps) or (run and min(run) < _SAME_SPEED * max(run)):
             common_mps = min((speed for speed in speeds_mps[first:index] if not math.isnan(speed)), default=cruise_mps)
             speeds_mps[first:index], first = (
-                [max(math.floor(common_mps * 10 + 1e-6) / 10, 0.2)] * (index - first),
+                [max(math.floor(common_mps * 10 + 1e-6) / 10, _LEAST_SPEED_MPS)] * (index - first),
                 index,
             )
     return [route[0], *(replace(point, speed_mps=speed) for point, speed in zip(route[1:], speeds_mps, strict=True))]
@@ -160,7 +167,7 @@ class Pacer:
 
     def _delayed(self, trial: ExportTrial, judge: Callable[[Route], ExportTrial]) -> Route | None:
         """The shortest wait, at the last fit point before the trouble, after which the first broken clause holds."""
-        if not trial.diagnostic.counterexample_trace:
+        if not trial.diagnostic.counterexample_trace or trial.broken[0].unit == "m/s":
             return None
         route, clause, trouble = trial.route, trial.diagnostic.violated_clause, trial.diagnostic.counterexample_trace[0]
         arrivals_s = list(_arrivals_s(route, trial.flight.trajectory))
@@ -186,19 +193,20 @@ class Pacer:
 
 
 def _slowed(trial: ExportTrial) -> Route | None:
+    """For a small overshoot, as where a climb begins at full speed."""
     excess_mps = -min((clause.margin or 0.0 for clause in trial.broken if clause.unit == "m/s"), default=0.0)
     step_mps = math.ceil(excess_mps * 10) / 10
-    if not 0 < step_mps < min(point.speed_mps for point in trial.route[1:]) / 2:
+    if not 0 < step_mps < min(point.speed_mps for point in trial.route[1:]) / 6:
         return None
-    return [replace(point, speed_mps=round(point.speed_mps - step_mps, 1)) for point in trial.route]
+    return [trial.route[0], *(replace(each, speed_mps=round(each.speed_mps - step_mps, 1)) for each in trial.route[1:])]
 
 
 def _with_stops(route: Route) -> Route:
-    """A new speed only begins at its waypoint, and corners are cut: stop before each slower leg, or else everywhere."""
+    """Speeds blend at a waypoint, and corners are cut: stop where the speed changes, or else everywhere."""
     for is_everywhere in (False, True):
         stopping = [
             replace(point, hold_s=max(point.hold_s, 1))
-            if (is_everywhere or following.speed_mps < point.speed_mps) and not following.is_on_surface
+            if (is_everywhere or following.speed_mps != point.speed_mps) and not following.is_on_surface
             else point
             for point, following in pairwise(route[1:])
         ]

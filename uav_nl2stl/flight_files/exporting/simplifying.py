@@ -19,10 +19,11 @@ from uav_nl2stl.flight_files.exporting.route import (
     with_point_at,
 )
 from uav_nl2stl.logic import formula as f
+from uav_nl2stl.logic import to_text
 from uav_nl2stl.verifier import Flight, verify
+from uav_nl2stl.verifier.clauses import split
 from uav_nl2stl.world import World
 from uav_nl2stl.world.trajectory import positions_at
-from uav_schemas.diagnostic import Rule
 
 GOAL_DEPTH_M = 3.0
 """An autopilot turns away up to its acceptance radius, 2 m, short of a waypoint."""
@@ -40,6 +41,7 @@ class Simplifier:
         self.route, self._stl, self._world, self._room_m = route, stl, world, room_m
         self._planned = polyline(route)
         self._checks_left = _MOST_SAMPLES // (10 * math.ceil(self._planned[-1, 0]) + 1000)
+        self._scoped = {to_text(clause) for clause in split(stl) if len(f.atoms(clause)) > 1}
         self._floors_m = self._margins_m(route)
 
     def deepen_goals(self) -> None:
@@ -113,12 +115,12 @@ class Simplifier:
         return True
 
     def _margins_m(self, route: Route) -> Floats:
-        clauses = verify(polyline(route), self._world, self._stl, land_anywhere=True).clauses
-        margins_m = [
-            min(math.inf if clause.margin is None else clause.margin, self._room_m if clause.passed else -1e-9)
-            for clause in clauses
-            if clause.unit not in ("m/s", "s") and clause.rule is not Rule.ENDURANCE
-        ]
+        """A speed limit for a part of the flight counts as kept or broken, so that slow legs are not merged away."""
+        margins_m = []
+        for clause in verify(polyline(route), self._world, self._stl, land_anywhere=True).clauses:
+            margin_m = math.inf if clause.margin is None or clause.unit == "m/s" else clause.margin
+            if clause.unit != "s" and (clause.unit != "m/s" or clause.clause in self._scoped):
+                margins_m.append(min(margin_m, self._room_m if clause.passed else -1e-9))
         return np.array(margins_m)
 
 

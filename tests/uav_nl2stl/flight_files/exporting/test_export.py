@@ -271,3 +271,24 @@ def test_any_flight_through_open_air_exports_within_the_maps_limits(riverside, t
 def test_thinning_keeps_a_turn_back_along_the_same_line():
     there_and_back = np.array([[0, 0, 0, 9], [1, 8, 0, 9], [2, 2, 0, 9], [3, 10, 0, 9.0]])
     assert len(thinned(there_and_back, 0.4, keep_pace=False)) == 4
+
+
+@pytest.mark.parametrize("suffix", [".plan", ".kmz"])
+def test_a_speed_limit_over_one_place_costs_a_few_waypoints(export, riverside, suffix):
+    goals = [{"name": name, "action": "reach", "targets": [name]} for name in ("school_zone_1", "pad_B")]
+    slow = {"goals": goals, "metric_bounds": [{"signal": "speed", "max": 3, "over": "school_zone_1"}]}
+    report = export(*planned(slow, riverside, 40, 40), suffix)
+    assert int(report.summary.split()[0]) <= 8
+    assert Flight(report.trajectory, riverside).rates["speed"].max() > 8
+
+
+def test_arducopter_climbs_within_a_low_speed_limit(export):
+    report = export([[0, 40, 400, 0], [20, 40, 400, 30], [50, 40, 450, 30]], "G(speed <= 2)", autopilot="ardupilot")
+    assert report.trajectory[-1, 1:] == pytest.approx([40, 450, 0], abs=0.02)
+    assert report.trajectory[:, 3].max() == pytest.approx(30)
+
+
+def test_a_late_route_is_pulled_tight_and_says_so(export):
+    detour = [[0, 40, 40, 30], [12, 170, 140, 30], [25, 40, 270, 30], [37, 35, 445, 30]]
+    report = export(detour, "F[0,44] in(pad_B)", autopilot="px4")
+    assert any("moved off the planned path" in note for note in report.notes)
