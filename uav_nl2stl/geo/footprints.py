@@ -78,12 +78,13 @@ def rounded(polygon: Any) -> Footprint:
     return tuple(dict.fromkeys((round(x, 2), round(y, 2)) for x, y in polygon.exterior.coords))
 
 
-def joined(geometry: Any) -> Any:
-    """The pieces as one, tied together by strips a metre wide across the shortest gaps."""
+def joined(geometry: Any, width_m: float = 1.0) -> Any:
+    """The pieces as one, tied together by strips across the shortest gaps."""
     whole, *rest = shapely.get_parts(geometry)
     while rest:
         piece = rest.pop(int(shapely.distance(whole, rest).argmin()))
-        whole = shapely.union_all([whole, piece, shapely.shortest_line(whole, piece).buffer(0.5, cap_style="square")])
+        strip = shapely.shortest_line(whole, piece).buffer(width_m / 2, cap_style="square")
+        whole = shapely.union_all([whole, piece, strip])
     return whole
 
 

@@ -33,5 +33,5 @@ def streets_of(ways: list[Feature], area: Any) -> Iterator[Labelled]:
         members = shapely.intersects(strips, reach).nonzero()[0]
         if pieces := polygons_of(shapely.union_all(strips[members]) & area):
             names = tuple(dict.fromkeys(name for i in members for name in osm.names(ways[i].tags)))
-            whole = joined(shapely.MultiPolygon(pieces).simplify(1.0))
+            whole = joined(shapely.MultiPolygon(pieces).simplify(1.0), 2 * HALF_WIDTH_M)
             yield Labelled(ways[members[0]].ref, Kind.CORRIDOR, slit_open(whole, _BLOCK_M2), "street", names)

@@ -209,6 +209,8 @@ def test_shops_addresses_and_streets_can_be_named(town):
         ("zone", "pitch", (), None),
     }
     assert len(imported.map.entities) == 7
+    street = next(outline for entity, outline in named(imported) if entity.kind == "corridor")
+    assert street.covers(shapely.box(0, 82, 250, 98))  # also across the junction, where it has another name
 
 
 def test_a_ring_road_is_not_the_land_within_it(town):
