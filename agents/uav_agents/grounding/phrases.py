@@ -72,7 +72,7 @@ class _PhraseReader:
         fit = whole_name(text, self._index)
         if fit is None or (HOME_WORDS.fullmatch(text) and self._are_points(fit)):
             return None
-        short = self._chooser.short_form(text) if self._are_points(fit) else None
+        short = self._chooser.short_form(text) if self._earlier else None
         return short or self._chooser.choose(fit, "")
 
     def _are_points(self, fit: Fit) -> bool:

@@ -76,3 +76,7 @@ def test_case_accents_and_script_do_not_matter(riverside, name, said):
 @pytest.mark.parametrize("verb", ["before landing at", "by landing on", "then park at", "after charging at"])
 def test_a_verb_is_no_part_of_a_name(riverside, verb, place):
     assert [mention.text for mention in find_mentions(f"{verb} {place}", riverside, START)] == [place]
+
+
+def test_a_map_with_named_points_can_be_read(port):
+    assert places("fly to Lidl", port) == ["lidl"]
