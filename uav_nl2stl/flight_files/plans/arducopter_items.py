@@ -40,7 +40,8 @@ class ArduCopterFollower(ItemFollower):
             course.hold()
             return
         if item.command == Command.PAYLOAD_PLACE:
-            raise InputError("lowers a payload until it touches, so the path cannot be told from the file")
+            self._place_payload(item)
+            return
         target, following = self._target(item, start), self.next_of(_NAVIGATION)
         hold_s = math.floor(seconds(item)) if item.command in _FLOWS_INTO else 0
         flows = item.command in _FLOWS_INTO[:2] and not hold_s and following and following.command in _FLOWS_INTO
@@ -91,6 +92,22 @@ class ArduCopterFollower(ItemFollower):
         if len(self._waiting) > 1:
             raise InputError("a condition puts off a change of speed, to a moment that cannot be told from the file")
         self._waiting = ()
+
+    def _place_payload(self, item: MissionItem) -> None:
+        """Down until the payload touches, or by the most that the item allows, and up again."""
+        course = self.course
+        course.note("A payload is taken to touch only when the vehicle does, since the length of its line is unknown.")
+        if math.dist(self.place(item), course.here[:2]) > 0.05:
+            self.approach_landing(item)
+        top = course.here
+        if 0 < item.param1 < top[2] - course.world.surface_m(*top):
+            for point in (top - (0, 0, item.param1), top):
+                course.hold()
+                course.go(point, course.tuning.rates)
+            course.hold()
+        else:
+            course.land()
+            course.take_off(top[2])
 
     def _circle(self, item: MissionItem, centre: Floats) -> None:
         """To the nearest point of the circle, and round it: clockwise, unless the radius is negative."""

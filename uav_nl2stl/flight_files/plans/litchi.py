@@ -75,7 +75,7 @@ def _waypoint(titles: list[tuple[str, str]], cells: list[str], line: int) -> Dji
         if not cell and default is not None:
             return default
         try:
-            number = float(cell.replace(",", ".").replace("−", "-")) * _UNITS["" if unit.startswith("deg") else unit]
+            number = float(cell.replace(",", ".")) * _UNITS["" if unit.startswith("deg") else unit]
         except KeyError:
             raise InputError(f"the unit {unit!r:.20} of {name} is not known") from None
         except ValueError:

@@ -55,10 +55,10 @@ class SpeedType(IntEnum):
 
 HEIGHT_FRAMES = {0: Above.SEA_LEVEL, 3: Above.HOME, 10: Above.TERRAIN}
 HEIGHT_FRAMES |= {5: Above.SEA_LEVEL, 6: Above.HOME, 11: Above.TERRAIN}  # the same with integer degrees
-# Yaw, relays, servos, markers, regions of interest, cameras, gimbals, grippers and winches leave the path alone.
+# Yaw, relays, servos, markers, gates, regions of interest, cameras, gimbals, grippers and winches leave the path alone.
 PAYLOAD_COMMANDS = frozenset(
     (80, 115, *range(181, 185), 187, 188, 189, *range(195, 199), *range(200, 208), 211, 214, 215, 216, 220, 260)
-) | {*range(530, 535), 600, 1000, 1001, *range(2000, 2004), *range(2500, 2504), 42600}
+) | {*range(530, 535), 600, 1000, 1001, *range(2000, 2004), *range(2500, 2504), 4501, 42600}
 POSITION_COMMANDS = frozenset((16, 17, 18, 19, 21, 22, 31, 82, 94))
 
 

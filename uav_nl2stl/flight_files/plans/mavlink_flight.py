@@ -20,6 +20,7 @@ from uav_nl2stl.flight_files.plans.mavlink import (
 from uav_nl2stl.geo.frame import LocalFrame
 from uav_schemas.errors import InputError
 
+_VTOL_COMMANDS = (84, 85, 3000)
 _ENDS_THE_MISSION = (Command.LOITER_UNLIMITED, Command.RETURN_TO_LAUNCH)
 
 
@@ -52,6 +53,8 @@ class ItemFollower(ABC):
 
     def _obey(self, item: MissionItem) -> None:
         course = self.course
+        if item.command in _VTOL_COMMANDS:
+            raise InputError(f"MAV_CMD {item.command} is for a VTOL aeroplane, and only multirotors are modelled")
         if item.command not in tuple(Command):
             raise InputError(f"the path or timing of MAV_CMD {item.command} cannot be told from the file")
         if item.command not in self.commands:
@@ -65,6 +68,8 @@ class ItemFollower(ABC):
                 course.hold(item.param1)
             case Command.CONDITION_DELAY | Command.CONDITION_DISTANCE:
                 self.condition(item)
+            case Command.SET_HOME if item.param1 == 1 and not self._has_flown:
+                pass  # to where it stands
             case Command.SET_HOME:
                 raise InputError("moves home (MAV_CMD 179), so later heights cannot be told from the file")
             case Command.RETURN_TO_LAUNCH if course.is_airborne:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -62,9 +63,10 @@ def fly_plan(
             return _fly_dji({"": parse_kmz(content)}, world, options, ground_elevation_m)
         if is_json:
             return _fly_mavlink(parse_plan(document), world, options, ground_elevation_m)
+        content = normalize("NFKC", content).replace("−", "-")
         if suffix == ".waypoints" or re.search(r"^\W*QGC\s+WPL", content[:1000], re.MULTILINE | re.IGNORECASE):
             return _fly_mavlink(parse_waypoints(content), world, options, ground_elevation_m)
-        if suffix == ".wpml" or (suffix == ".kml" and "dji.com/wpmz" in content):
+        if suffix == ".wpml" or (suffix == ".kml" and "/wpmz/" in content):
             return _fly_dji({"": parse_wpml(content)}, world, options, ground_elevation_m)
         if is_litchi(content):
             return _fly_dji(parse_litchi(content, options.finish), world, options, ground_elevation_m)

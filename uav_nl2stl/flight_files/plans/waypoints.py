@@ -26,11 +26,15 @@ def parse_waypoints(text: str) -> MavlinkMission:
     rows = [(number, line) for number, line in lines if line.strip() and not line.startswith("#")]
     if len(rows) < 2 or not _HEADER.fullmatch(" ".join(rows[0][1].split())):
         raise InputError("must begin with the line 'QGC WPL 110', followed by mission items")
-    items = [_item(number, line) for number, line in rows[1:]]
+    items, notes = [_item(number, line) for number, line in rows[1:]], []
     for expected, (item, (number, _)) in enumerate(zip(items, rows[1:], strict=True), start=min(items[0].number, 1)):
         if item.number != expected:
-            raise InputError(f"line {number}: item {item.number} stands where item {expected} should")
-    first, home, notes = items[0], None, []
+            muddle = f"line {number}: item {item.number} stands where item {expected} should"
+            if any(each.command == Command.JUMP for each in items):
+                raise InputError(f"{muddle}, so the jumps are in doubt")
+            notes.append(f"On {muddle}. The items are flown in the file's order: check that none is missing.")
+            break
+    first, home = items[0], None
     has_home_row = first.number == 0 and rows[0][1].endswith("110")  # version 120 has none
     if has_home_row and first.command in (0, Command.WAYPOINT):
         items.pop(0)

@@ -118,6 +118,14 @@ def test_a_plan_may_land_anywhere_and_take_off_again(read_plan, item, passes):
     assert not passes(read_plan(item(21, at=(199, 100, 0))))
 
 
+def test_a_payload_is_placed_as_low_as_the_item_allows(read_plan, item, passes):
+    for most_m, lowest_m in ((0, 0), (12, 8)):
+        record = read_plan(item(94, most_m, at=(100, 100, 0)))
+        assert record.trajectory[record.trajectory[:, 1] > 99, 3].min() == pytest.approx(lowest_m)
+        assert record.trajectory[-1, 3] == 20
+        assert passes(record)
+
+
 def test_jumps_are_made_and_an_endless_one_twice(read_plan, item):
     legs = [item(16, 1, at=(90, 40, 20), doJumpId=7), item(16, 1, at=(60, 40, 20), doJumpId=8)]
     for repeats, rounds in ((2, 3), (-1, 2)):
@@ -143,6 +151,7 @@ def test_over_a_hill_only_heights_above_the_terrain_follow_it(read_plan, item, h
 def test_what_cannot_be_judged_is_refused(read_plan, item):
     for bad, by, cause in [
         (item(92, 1), None, "MAV_CMD 92"),
+        (item(3000, 4), None, "VTOL"),
         (item(179, at=(90, 40, 20)), None, "moves home"),
         (item(93, -1, 12), None, "time of day"),
         (item(177, 9, 1), None, "must name an item"),

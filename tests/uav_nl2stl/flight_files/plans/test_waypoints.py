@@ -37,6 +37,10 @@ def test_the_take_off_is_the_same_with_or_without_a_home_row(read, text):
         )
 
 
+def test_a_gap_in_the_numbers_is_noted(read):
+    assert any("item 2 stands where item 1 should" in note for note in read(TEXT.replace("\n1", "\n2")).notes)
+
+
 def test_fence_items_are_a_fence(read, riverside):
     for radius_m, passes in ((10, True), (200, False)):
         record = read(f"{TEXT}2\t0\t0\t5004\t{radius_m}\t0\t0\t0\t47.3997\t8.5466\t0\t1\n")
@@ -45,7 +49,7 @@ def test_fence_items_are_a_fence(read, riverside):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(TEXT[12:], "QGC WPL 110"), (TEXT[:-3], "line 3"), (TEXT.replace("\n1", "\n2"), "where item 1 should")],
+    [(TEXT[12:], "QGC WPL 110"), (TEXT[:-3], "line 3"), (TEXT + "3 0 2 177 1 1 0 0 0 0 0 1", "where item 2 should")],
 )
 def test_broken_waypoints_name_the_line(read, text, cause):
     with pytest.raises(InputError, match=cause):
