@@ -112,7 +112,9 @@ class LegRouter:
             return self.pacing.time(profile.knots(start_z, end_z, rests, cut_m), restrictions)
         heights = list(dict.fromkeys([start_z, start_z if end_z is None else end_z]))
         field, cell = self.fields.under(restrictions), self.fields.raster.cells_at(track)[0]
-        if heights == [end_z] and self._world.on_surface(*track[0], start_z):  # a landing needs a take-off before it
+        if heights == [end_z] and self._world.on_surface(
+            track[0, 0], track[0, 1], start_z
+        ):  # a landing needs a take-off before it
             wanted_z = max(field.ground_m[cell] + (field.aim_m or self.cruise_m or 0.0), start_z + 2 * LEAST_LEG_M)
             heights = [start_z, float(np.clip(wanted_z, *(z[cell] for z in field.preferred_z))), start_z]
         knots = np.zeros(len(heights), KNOT)
