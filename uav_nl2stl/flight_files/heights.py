@@ -48,10 +48,10 @@ class HeightFrame:
         return cls(world, (x, y, home_z), datum_amsl_m)
 
     def to_z(self, above: Above, x: ArrayLike, y: ArrayLike, height_m: ArrayLike) -> Floats:
-        return np.asarray(height_m, float) + self._zero_z(above, x, y)
+        return np.asarray(np.add(height_m, self._zero_z(above, x, y)), float)
 
     def from_z(self, above: Above, x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Floats:
-        return np.asarray(z, float) - self._zero_z(above, x, y)
+        return np.asarray(np.subtract(z, self._zero_z(above, x, y)), float)
 
     def _zero_z(self, above: Above, x: ArrayLike, y: ArrayLike) -> Floats | float:
         if above is Above.HOME:

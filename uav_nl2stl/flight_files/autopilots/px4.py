@@ -12,12 +12,14 @@ import numpy as np
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.flight_files.autopilots.motion import STEP_S, Leg
 from uav_nl2stl.flight_files.autopilots.tuning import Tuning
+from uav_schemas.errors import InputError
 
 _HEIGHT_ACCEPTANCE_M = 0.8  # NAV_MC_ALT_RAD
 _TURN_ACCEL_SHARE = 0.5  # MPC_XY_TRAJ_P
 _LOOK_AHEAD_M = 5.0
 _SETTLED_M = 0.3
 _CREEP_MPS = 0.3
+_SETTLING_S = 600.0
 _Vector = tuple[float, float, float]
 
 
@@ -36,11 +38,19 @@ class _Copter:
         self.positions: list[_Vector] = [(float(start[0]), float(start[1]), float(start[2]))]
         self._velocity: _Vector = (0.0, 0.0, 0.0)
         self._accel: _Vector = (0.0, 0.0, 0.0)
-        self._speed_before_turn_mps = math.inf
+        self._speed_before_turn_mps = self._last_step = math.inf
 
     def fly(self, leg: Leg, following: Leg | None) -> None:
         ends, exit_mps = leg.path.tolist(), self._corner_speed(leg, following)
-        while not self._within(ends[1], leg.acceptance_radius_m, _HEIGHT_ACCEPTANCE_M):
+        (x0, y0, _), (x1, y1, _) = ends
+        self._allow_time(leg)
+        while True:
+            (x, y, _), stride_m = self.positions[-1], math.hypot(*self._velocity) * STEP_S
+            # PX4 looks more often than these steps, and so does not stride over a small radius.
+            if self._within(ends[1], max(leg.acceptance_radius_m, 0.6 * stride_m), _HEIGHT_ACCEPTANCE_M):
+                break
+            if (x1 - x) * (x1 - x0) + (y1 - y) * (y1 - y0) < 0:  # past the waypoint, and not yet at its height
+                exit_mps = 0.0
             self._step(leg, ends, exit_mps)
         for _ in range(round(leg.hold_s / STEP_S)):
             self._step(leg, ends, 0.0)
@@ -48,11 +58,16 @@ class _Copter:
     def settle(self, leg: Leg) -> None:
         """The approach to a last point never quite ends, so its last decimetres are flown evenly."""
         ends = leg.path.tolist()
+        self._allow_time(leg)
         while not self._within(ends[1], _SETTLED_M, _SETTLED_M) or math.hypot(*self._velocity) > 2 * _CREEP_MPS:
             self._step(leg, ends, 0.0)
         creep_mps = min(_CREEP_MPS, leg.rates.ground_mps)
         steps = math.ceil(math.dist(self.positions[-1], ends[1]) / (creep_mps * STEP_S))
         self.positions += map(tuple, np.linspace(self.positions[-1], ends[1], steps + 1)[1:].tolist())
+
+    def _allow_time(self, leg: Leg) -> None:
+        longest_s = 2 * math.dist(self.positions[-1], leg.path[1]) / min(leg.rates) + leg.hold_s + _SETTLING_S
+        self._last_step = len(self.positions) + longest_s / STEP_S
 
     def _within(self, target: list[float], level_m: float, height_m: float) -> bool:
         x, y, z = self.positions[-1]
@@ -77,6 +92,8 @@ class _Copter:
         return math.sqrt(lag_mps**2 + 2 * accel * distance_m + final_mps**2) - lag_mps
 
     def _step(self, leg: Leg, ends: list[list[float]], exit_mps: float) -> None:
+        if len(self.positions) > self._last_step:
+            raise InputError("with these speeds and parameters PX4 does not come to rest on a waypoint")
         (x, y, z), (vx, vy, _), target, tuning = self.positions[-1], self._velocity, ends[1], self._tuning
         dx, dy, dz = target[0] - x, target[1] - y, target[2] - z
         level_m, level_mps = math.hypot(dx, dy), math.hypot(vx, vy)

@@ -92,7 +92,7 @@ def export_flight(
     path, stl = Path(path), parse(formula) if isinstance(formula, str) else formula or f.TRUE
     if not (diagnostic := verify(trajectory, world, stl, start=start, land_anywhere=True)).passed:
         raise ExportError(path, "the flight", diagnostic)
-    points, suffix, endurance_s = as_trajectory(trajectory), path.suffix.lower(), start and start.endurance_s
+    points, suffix, endurance_s = as_trajectory(trajectory), path.suffix.lower(), start.endurance_s if start else None
     if suffix in _TO_LOOK_AT:
         return _export_line(points, stl, world, endurance_s, path)
     chosen = Autopilot.DJI if suffix in _DJI else Autopilot.named(autopilot) if autopilot else None

@@ -146,7 +146,8 @@ class Pacer:
         return trial
 
     def _with_dwells(self, trial: ExportTrial, *, trims: bool) -> Route:
-        route, spare_s = list(trial.route), {}
+        route = list(trial.route)
+        spare_s: dict[int, float] = {}
         for _, trajectory in trial.plan.flights if self._dwells else ():
             trace = Flight(trajectory, self._world).sampled()
             for index, at_s in enumerate(_arrivals_s(route, trajectory)):

@@ -10,7 +10,6 @@ from uav_nl2stl.flight_files.heights import Above
 from uav_nl2stl.flight_files.plans.dji import DjiMission, DjiWaypoint, Turn
 from uav_nl2stl.flight_files.plans.options import Finish
 from uav_schemas.errors import InputError
-from uav_schemas.units import SI_PER_UNIT
 
 MAX_WAYPOINTS = 99
 _ACTIONS = 15
@@ -18,7 +17,7 @@ _NO_ACTION, _STAY = -1, 0
 _LONGEST_STAY_MS = 32_000
 _NO_CURVE_M = 0.2
 _HEADER_WITHIN_LINES = 30
-_UNITS = {"": 1.0, "m": 1.0, "ft": SI_PER_UNIT["length"]["ft"], "m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704}
+_UNITS = {"": 1.0, "m": 1.0, "meters": 1.0, "ft": 0.3048, "feet": 0.3048, "m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704}
 _TITLE = re.compile(r"\s*([^(]*?)\s*(?:\(\s*(.*?)\s*\))?\s*")
 
 
