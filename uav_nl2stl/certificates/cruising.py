@@ -8,9 +8,9 @@ from uav_nl2stl.certificates.required import RequiredVisit
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.mission import normal_form as n
 from uav_nl2stl.mission.atoms import LANDING
-from uav_nl2stl.verifier.vertical import LEAST_GRADIENT
+from uav_nl2stl.verifier.vertical import LEAST_GRADIENT, LEAST_LEG_M
 
-_SLACK_M = 1.0
+_SLACK_M = 1.5 * LEAST_LEG_M  # more than a climb may drift in its pauses
 
 
 def refute_cruise(form: n.NormalForm, visits: list[RequiredVisit], space: ReachableSpace) -> Iterator[Certificate]:
@@ -28,11 +28,10 @@ def refute_cruise(form: n.NormalForm, visits: list[RequiredVisit], space: Reacha
     start_m = start.z - float(world.ground_m(start.x, start.y)) + ON_SURFACE_M
     away_m = {visit: space.origin.distance(visit.area) for visit in visits}
 
-    # A flight that may land could do nothing but sink to a landing, if all its visits are near enough for that.
-    reached = not lands or world.on_surface(*start.position) or max(away_m.values(), default=0) > _run_m(start_m)
-    # One that goes anywhere is also at that height outside its vertical legs, where floors bind.
-    travels = max(away_m.values(), default=0) > _SLACK_M
-    if reached and (space.keeping(band).cruising_z.empty if travels else space.locate(band)[0].is_empty):
+    # A flight that goes anywhere is at that height outside its vertical legs too, where floors bind. One that may
+    # land could instead sink from its start to a landing, if all its visits are near enough for that.
+    travels = max(away_m.values(), default=0.0) > (_run_m(start_m) if lands else _SLACK_M)
+    if space.keeping(band).cruising_z.empty if travels else space.locate(band)[0].is_empty:
         yield contradiction(f"the other limits leave no room for {cruise}")
     descent_m = _run_m(world.rules.ceiling_m if lands else high_m)
     for visit in visits:

@@ -9,7 +9,7 @@ import numpy as np
 
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.flight_files.heights import launch_height_m
-from uav_nl2stl.flight_files.record import Reading
+from uav_nl2stl.flight_files.record import FileTrack
 from uav_nl2stl.geo.frame import LocalFrame
 from uav_nl2stl.world import World
 from uav_schemas.errors import InputError, MissingExtraError
@@ -22,7 +22,7 @@ _AIRBORNE_M = 0.5
 _PARKED_WITHIN_M = 3.0
 
 
-def read_dataflash(path: Path, world: World) -> Reading:
+def read_dataflash(path: Path, world: World) -> FileTrack:
     """The positions from the first arming on, in seconds since the autopilot started."""
     frame = LocalFrame.of(world.map)
     messages = _messages(path)
@@ -32,7 +32,7 @@ def read_dataflash(path: Path, world: World) -> Reading:
     span_s = _airborne_span(points)
     points[:, 3] += (surface_m := launch_height_m(world, *points[0, 1:3]))
     base = f"a roof {surface_m:g} m high" if surface_m else "the map's ground"
-    return Reading(points, (f"Heights are {source}, and home is taken to be on {base}.",), span_s)
+    return FileTrack(points, (f"Heights are {source}, and home is taken to be on {base}.",), span_s)
 
 
 def _messages(path: Path) -> list[Any]:

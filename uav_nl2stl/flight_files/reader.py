@@ -11,7 +11,7 @@ from uav_nl2stl.flight_files.geojson_track import read_track
 from uav_nl2stl.flight_files.plans.flown import FlownPlan
 from uav_nl2stl.flight_files.plans.options import PlanOptions
 from uav_nl2stl.flight_files.plans.reading import read_plan
-from uav_nl2stl.flight_files.record import FlightRecord, Reading
+from uav_nl2stl.flight_files.record import FileTrack, FlightRecord
 from uav_nl2stl.flight_files.table import read_table
 from uav_nl2stl.world import TrajectoryError, World, as_trajectory
 from uav_nl2stl.world.trajectory import positions_at
@@ -70,7 +70,7 @@ def read_flight(
         raise InputError(f"{path}: {error}") from None
 
 
-def parse_flight(text: str, path: Path, world: World, ground_elevation_m: float | None = None) -> Reading:
+def parse_flight(text: str, path: Path, world: World, ground_elevation_m: float | None = None) -> FileTrack:
     """What a text file of this name would hold."""
     source, suffix = str(path), Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (*_TABLES, ".txt"):
@@ -83,13 +83,13 @@ def parse_flight(text: str, path: Path, world: World, ground_elevation_m: float 
     keys = document if isinstance(document, dict) else {}
     if suffix == ".geojson" or "features" in keys:
         track = read_track(document, source, world)
-        return Reading(as_trajectory(track.points))
+        return FileTrack(as_trajectory(track.points))
     if isinstance(document, dict):
         if document.get("trajectory") is None:
             decision = f" (its decision is {document['decision']!s:.30})" if "decision" in document else ""
             raise InputError(f"{source}: has no trajectory{decision}")
         document = document["trajectory"]
-    return Reading(as_trajectory(document))
+    return FileTrack(as_trajectory(document))
 
 
 def _plan_record(plan: FlownPlan, world: World, from_s: float | None, to_s: float | None) -> FlightRecord:

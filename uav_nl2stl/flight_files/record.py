@@ -17,7 +17,7 @@ class FlightRecord:
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileTrack:
     """A whole file, on its own clock."""
 
     points: Floats

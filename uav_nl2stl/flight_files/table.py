@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from uav_nl2stl.arrays import Floats
-from uav_nl2stl.flight_files.record import Reading
+from uav_nl2stl.flight_files.record import FileTrack
 from uav_nl2stl.geo.frame import LocalFrame
 from uav_nl2stl.world import World
 from uav_schemas.errors import InputError
@@ -45,7 +45,7 @@ class _TableColumn:
     scale: float
 
 
-def read_table(text: str, source: str, world: World, ground_elevation_m: float | None) -> Reading:
+def read_table(text: str, source: str, world: World, ground_elevation_m: float | None) -> FileTrack:
     """Times are left on the file's clock, except that dates count from the first row."""
     columns, rows, delimiter = _table(text, source)
     values = _values(columns, rows, delimiter, source)
@@ -66,7 +66,7 @@ def read_table(text: str, source: str, world: World, ground_elevation_m: float |
         notes.append(
             f"{height.title!r} is taken as above the ground. If it is above sea level, give --ground-elevation."
         )
-    return Reading(values, tuple(notes), default_span_s=(values[0, 0], values[-1, 0]) if is_log else None)
+    return FileTrack(values, tuple(notes), default_span_s=(values[0, 0], values[-1, 0]) if is_log else None)
 
 
 def _table(text: str, source: str) -> tuple[list[_TableColumn], list[_Row], str]:

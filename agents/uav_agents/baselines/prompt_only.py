@@ -10,7 +10,7 @@ from uav_schemas import Prediction, Specification
 from uav_schemas.base import Record
 
 
-class Translation(Record):
+class FormulaReply(Record):
     decision: Intent
     reason: str = ""
     stl: str = ""
@@ -20,17 +20,17 @@ class Translation(Record):
 class PromptOnly(ChatAgent):
     prompt = Prompt.beside(__file__)
 
-    def demonstrate(self, example: Example) -> Iterator[tuple[str, Translation]]:
+    def demonstrate(self, example: Example) -> Iterator[tuple[str, FormulaReply]]:
         if example.gold.gold_stl is None:
-            yield pose_example(example), Translation(decision="ASK", reason=reason_of(example))
+            yield pose_example(example), FormulaReply(decision="ASK", reason=reason_of(example))
         else:
             yield (
                 pose_example(example),
-                Translation(decision="FLY", stl=example.gold.gold_stl, ltl=example.gold.gold_ltl),
+                FormulaReply(decision="FLY", stl=example.gold.gold_stl, ltl=example.gold.gold_ltl),
             )
 
     def converse(self, dialogue: Dialogue) -> Prediction:
-        answer = dialogue.ask(self.pose(dialogue.task), Translation)
+        answer = dialogue.ask(self.pose(dialogue.task), FormulaReply)
         dialogue.specification = Specification(stl=answer.stl or None, ltl=answer.ltl or None)
         if answer.decision != "FLY":
             return dialogue.conclude(DECISIONS[answer.decision], answer.reason)

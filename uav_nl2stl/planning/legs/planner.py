@@ -17,7 +17,7 @@ from uav_nl2stl.planning.legs.ordering import VisitOrders
 from uav_nl2stl.planning.legs.partial_flight import PartialFlight
 from uav_nl2stl.planning.legs.raster import Raster
 from uav_nl2stl.planning.legs.timing import Pacing
-from uav_nl2stl.planning.legs.tour import Tactics, Tour, TourFailed
+from uav_nl2stl.planning.legs.tour import LegTour, Tactics, TourFailed
 from uav_nl2stl.planning.outcome import Attempt, FlightOptions, FlightOutcome, FlightSource, FlightStatus
 from uav_nl2stl.verifier import verify
 from uav_nl2stl.verifier.flyability import is_flyable
@@ -62,7 +62,7 @@ class LegPlanner:
                 blocked = True
                 for order in islice(self._orders.best_first(), _ORDERS_TRIED if self.options.repair else 1):
                     try:
-                        flight = Tour(self._geometry, router, tactics, self._orders, self.budget).fly(order)
+                        flight = LegTour(self._geometry, router, tactics, self._orders, self.budget).fly(order)
                     except TourFailed as failure:
                         self.reason = str(failure) if failure.late or not self.reason else self.reason
                         blocked &= not failure.late

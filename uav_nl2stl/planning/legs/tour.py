@@ -46,7 +46,7 @@ class _LeftTooSoon(Exception):
     """A gap is too long because of a wait, which is better spent before the gap begins."""
 
 
-class Tour:
+class LegTour:
     def __init__(
         self, geometry: MissionGeometry, router: LegRouter, tactics: Tactics, orders: VisitOrders, budget: SearchBudget
     ) -> None:
