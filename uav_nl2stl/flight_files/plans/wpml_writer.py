@@ -102,6 +102,6 @@ def _placemark(waypoint: DjiWaypoint, index: int, is_template: bool, group_ids: 
         fields += group(index, _fields(actionTriggerType="reachPoint"), "hover", _fields(hoverTime=waypoint.hold_s))
     if waypoint.photo_spacing_m:
         trigger = _fields(actionTriggerType="multipleDistance", actionTriggerParam=waypoint.photo_spacing_m)
-        fields += group(index + 1, trigger, "takePhoto", _fields(payloadPositionIndex=0))
+        fields += group(index + 1, trigger, "takePhoto", _fields(fileSuffix="survey", payloadPositionIndex=0))
     point = element("Point", element("coordinates", text=f"{waypoint.lon:.7f},{waypoint.lat:.7f}"))
     return element("Placemark", point, *_fields(index=index), *heights, *fields)
