@@ -12,13 +12,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from benchmarks.remembering import RememberingProposer
-from uav_agents.vera import Vera, plan_mission
-from uav_agents.vera.meaning import earlier_goals
+from uav_agents.vera import Vera
+from uav_nl2stl.mission import lower
+from uav_nl2stl.mission import normal_form as nf
 from uav_nl2stl.world import World
-from uav_schemas import Decision, InputError, TaskIR, WorldMap
+from uav_schemas import InitialState, InputError, WorldMap
 from uav_schemas.files import read_json_lines, validate
-from uav_schemas.task_ir import Action
 
 _ATOM = r"\(~?([^()~]+)\)"
 _SHAPES = {
@@ -28,6 +27,7 @@ _SHAPES = {
     "either before the goal (gold omits the order)": r"F{t}{a}&\(F{t}{a}\|F{t}{a}\)&G{t}{a}",
 }
 _RULES = {"ceiling_m": 50, "min_clearance_m": 1, "max_speed_mps": 15, "max_climb_mps": 5, "max_accel_mps2": 4}
+_START = InitialState(x=45, y=5, z=20)
 Facts = frozenset[tuple[Hashable, ...]]
 
 
@@ -62,24 +62,31 @@ def gold_facts(stl: str) -> tuple[str, Facts]:
     return shape, frozenset(facts)
 
 
-def read_facts(task_ir: TaskIR, world: World) -> Facts:
-    """What a TaskIR demands, with the orders and deadlines that follow from the others."""
-    visits: dict[str, Hashable] = {}
-    for goal in task_ir.goals:
-        stay_s = goal.dwell_s or (world.rules.dwell_s if goal.action is Action.HOLD else 0.0)
-        visits[goal.name] = (frozenset(goal.targets), stay_s if goal.action in (Action.REACH, Action.HOLD) else None)
-    earlier = earlier_goals(task_ir)
-    for avoid in task_ir.avoid:
-        for goal in task_ir.goals:
-            earlier[goal.name] |= {avoid.until} if avoid.until and goal.targets == (avoid.target,) else set()
-    facts: set[tuple[Hashable, ...]] = {("order", visits[a], visits[b]) for b in earlier for a in earlier[b]}
-    facts |= {("avoid", avoid.target, visits.get(avoid.until or "")) for avoid in task_ir.avoid}
-    horizon_s = max((window.latest_s for window in task_ir.time_windows if window.latest_s), default=None)
-    for name in visits:
-        binding = (w for w in task_ir.time_windows if w.goal in (None, name) or name in earlier[w.goal or ""])
-        facts.add(("by", visits[name], min((w.latest_s for w in binding if w.latest_s), default=horizon_s)))
-    others = (task_ir.metric_bounds, task_ir.fallbacks, [w for w in task_ir.time_windows if w.earliest_s])
-    return frozenset(facts | ({("more",)} if any(others) else set()))
+def read_facts(form: nf.NormalForm) -> Facts:
+    """What a mission demands, with the orders and deadlines that follow from the others."""
+    visits = [(frozenset(area.place for area in visit.areas), visit.dwell_s) for visit in form.visits]
+    earlier = [set(before) for before in form.ancestors]
+    facts: set[tuple[Hashable, ...]] = set()
+    ends_s: list[float | None] = []
+    for invariant in form.invariants:
+        requirement, until = invariant.requirement, invariant.period.until
+        if isinstance(requirement, nf.KeepOut) and invariant.period == nf.Period(
+            (), until, invariant.period.through_stay
+        ):
+            facts |= {("avoid", requirement.area.place, visit) for visit in [visits[at] for at in until] or [None]}
+            for at, (places, _) in enumerate(visits):
+                earlier[at] |= set(until) if places == {requirement.area.place} else set()
+        elif isinstance(requirement, nf.Limit) and requirement.signal == "time":
+            ends_s.append(requirement.value)
+        else:
+            facts.add(("more",))
+    facts |= {("order", visits[a], visits[b]) for b, before in enumerate(earlier) for a in before}
+    horizon_s = max(filter(None, [*ends_s, *(visit.latest_s for visit in form.visits)]), default=None)
+    for at, visit in enumerate(visits):
+        binding = [other.latest_s for index, other in enumerate(form.visits) if index == at or at in earlier[index]]
+        facts.add(("by", visit, min(filter(None, [*binding, *ends_s]), default=horizon_s)))
+    unusual = any(visit.final or visit.manner != nf.Pass() for visit in form.visits)
+    return frozenset(facts | ({("more",)} if unusual or form.gaps or form.responses or form.entry_limits else set()))
 
 
 def _id(name: str) -> str:
@@ -109,15 +116,15 @@ def _outcome(read: Facts, gold: Facts) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.hitsz", description=__doc__)
     parser.add_argument("file", type=Path)
-    agent = Vera(RememberingProposer())
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="read every Nth sentence")
+    arguments, agent = parser.parse_args(), Vera()
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for place, value in read_json_lines(parser.parse_args().file):
+    for place, value in list(read_json_lines(arguments.file))[:: arguments.every]:
         pair = validate(Pair, value, place)
         (shape, gold), world = gold_facts(pair.stl), _world(re.findall(_ATOM, pair.stl))
         sentence = re.sub(r"\btime[- ]?step(s?)\b", r"second\1", pair.sentence, flags=re.IGNORECASE)
-        planned = plan_mission(agent, sentence, world, (45.0, 5.0, 20.0))
-        read = planned.task_ir if planned.prediction.decision in (Decision.SAT, Decision.UNSAT) else None
-        counts[shape][_outcome(read_facts(read, world), gold) if read else "asks"] += 1
+        read = agent.read(sentence, world, _START)
+        counts[shape]["asks" if read.uncertainty else _outcome(read_facts(lower(read, world, _START)), gold)] += 1
     outcomes = ("exact", "adds the spoken order", "order, but no keep-out", "asks", "wrong")
     print(f"| Shape | Sentences | {' | '.join(outcomes)} |\n{'|---' * 7}|")
     for shape in _SHAPES:

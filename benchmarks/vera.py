@@ -4,7 +4,7 @@ import resource
 import statistics
 from collections import Counter
 
-from uav_agents.vera import Vera
+from uav_agents.vera import Options, Vera
 from uav_eval import evaluate
 from uav_nl2stl.dataset import load_inputs
 from uav_schemas import Decision
@@ -13,7 +13,7 @@ _SCORES = ("ess", "fsr", "unsat_recall", "clarification_recall", "task_success",
 
 
 def main() -> None:
-    agent, tasks = Vera(), load_inputs("dev")
+    agent, tasks = Vera(options=Options(first_language=True)), load_inputs("dev")
     answers = [agent.solve(task) for task in tasks]
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     metrics = evaluate(answers, "dev").metrics

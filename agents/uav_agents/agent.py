@@ -37,6 +37,8 @@ class Settings:
     examples: Sequence[Example] = ()
     """The whole train split."""
     seed: int = 0
+    data_version: str | None = None
+    """Of the split that is being answered; None for missions from anywhere else."""
 
     def require_model(self, name: str) -> ChatModel:
         if self.model is None:

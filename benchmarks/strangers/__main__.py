@@ -3,9 +3,7 @@
 import argparse
 from functools import partial
 from importlib import import_module
-from inspect import signature
 from pathlib import Path
-from typing import Any
 
 from benchmarks.strangers import report
 from benchmarks.strangers.asking import fly_reading
@@ -40,8 +38,7 @@ def _parser() -> argparse.ArgumentParser:
 def _build(name: str, confidence: float | None) -> Agent:
     if name == "vera":
         options = Options() if confidence is None else Options(confidence=confidence)
-        vehicle: dict[str, Any] = {"vehicle": load_vehicle()} if "vehicle" in signature(Vera).parameters else {}
-        return Vera(options=options, **vehicle)
+        return Vera(options=options, vehicle=load_vehicle())
     module, _, attribute = name.partition(":")
     try:
         agent: Agent = getattr(import_module(module), attribute)()

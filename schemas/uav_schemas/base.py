@@ -20,13 +20,24 @@ def uses_added_fields(value: object) -> bool:
     )
 
 
-class Record(BaseModel):
+class _Deferred(BaseModel):
+    """Its schema is built on first use, so that importing is quick."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:
+        # Pydantic would copy the first user's local variables, which crashes Python 3.13.0 inside a comprehension.
+        return super().model_rebuild(**options | {"_parent_namespace_depth": 0})
+
+
+class Record(_Deferred):
     """An immutable record that ignores unknown keys, as files from other programs and later releases have them."""
 
-    model_config = ConfigDict(frozen=True, extra="ignore", defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="ignore")
 
 
-class StrictRecord(BaseModel):
+class StrictRecord(_Deferred):
     """A record that bears on safety: a misspelt key would drop a constraint, so it is refused, as are NaN and inf."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

@@ -51,6 +51,7 @@ class Run:
     selection: Selection
     tasks: Sequence[AgentInput]
     load_examples: Callable[[], Sequence[Example]]
+    data_version: str | None = None
 
     def remaining(self) -> list[AgentInput]:
         """The tasks without an answer. Raises InputError if the folder holds another run."""
@@ -100,7 +101,8 @@ class Run:
         if self.settings.model:
             ServerModel(self.settings.model, self.settings.budget).check()
         session = Session.now(workers)
-        with closing(solve_all(Recipe(self.settings, self.load_examples, cache), tasks, workers)) as messages:
+        recipe = Recipe(self.settings, self.load_examples, cache, self.data_version)
+        with closing(solve_all(recipe, tasks, workers)) as messages:
             for message in messages:
                 if isinstance(message, AgentCard):
                     self._write_record(self._with_served_model(message), (session,))

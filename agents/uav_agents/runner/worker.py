@@ -34,6 +34,7 @@ class Recipe:
     settings: RunSettings
     load_examples: Callable[[], Sequence[Example]]
     cache: Path | None = None
+    data_version: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ def serve(recipe: Recipe, pipe: Connection) -> None:
     run = recipe.settings
     model = ServerModel(run.model, run.budget, seed=run.seed, cache=recipe.cache) if run.model else None
     try:
-        agent = build_agent(run.agent, Settings(model, run.budget, recipe.load_examples(), run.seed))
+        settings = Settings(model, run.budget, recipe.load_examples(), run.seed, recipe.data_version)
+        agent = build_agent(run.agent, settings)
         pipe.send(validate(AgentCard, getattr(agent, "card", None) or {}, f"the card of {run.agent}"))
         while True:
             pipe.send(_timed_answer(agent, pipe.recv(), model))

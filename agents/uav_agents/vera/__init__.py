@@ -5,7 +5,7 @@ from uav_agents.vera.launch import PlannedMission, plan_mission
 from uav_agents.vera.options import Options
 from uav_agents.vera.proposer import Draft, Feedback, Proposal, Proposer
 from uav_agents.vera.questions import with_answer
-from uav_agents.vera.readback import read_back
+from uav_agents.vera.reading import read_back
 
 __all__ = [
     "Draft",

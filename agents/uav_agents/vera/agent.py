@@ -7,46 +7,79 @@ from uav_agents.budget import Budget
 from uav_agents.chat import ModelTimeout
 from uav_agents.examples import select_examples
 from uav_agents.prompt import prompt_hashes
+from uav_agents.vera import questions
 from uav_agents.vera.chat_proposer import PROMPT, ChatProposer
+from uav_agents.vera.flying import Pilot
 from uav_agents.vera.log import Log
 from uav_agents.vera.loop import Loop
 from uav_agents.vera.masking import TooLongError, mask
 from uav_agents.vera.options import VARIANTS, Options
 from uav_agents.vera.proposer import Proposer
 from uav_agents.vera.reading import Scene
+from uav_agents.vera.understanding import Understanding, surest
+from uav_nl2stl.mission import MissionError
+from uav_nl2stl.planning.mission_flight import with_endurance_of
 from uav_nl2stl.world import World
-from uav_schemas import AgentInput, Decision, Prediction
+from uav_schemas import AgentInput, Decision, InitialState, Prediction, TaskIR
+from uav_schemas.vehicle import Vehicle
 
 
 class Vera:
-    """With no proposer, the embedded model is loaded."""
+    """With no proposer, the embedded model is loaded. With no vehicle, the flight is the quickest that is allowed."""
 
     def __init__(
-        self, proposer: Proposer | None = None, *, budget: Budget | None = None, options: Options | None = None
+        self,
+        proposer: Proposer | None = None,
+        *,
+        budget: Budget | None = None,
+        options: Options | None = None,
+        vehicle: Vehicle | None = None,
     ) -> None:
         self.budget, self.options, self.card = budget or Budget(), options or Options(), AgentCard()
         if proposer is None:
-            from uav_agents.vera.embedded.base_model import BASE_MODEL
-            from uav_agents.vera.embedded.proposer import FORMULA_ADAPTER, SKETCH_ADAPTER, EmbeddedProposer
+            from uav_agents.vera.embedded.proposer import FORMULA_ADAPTER, READER, EmbeddedProposer
 
-            proposer = EmbeddedProposer(SKETCH_ADAPTER if self.options.typed_ir else FORMULA_ADAPTER)
-            self.card = AgentCard(model=BASE_MODEL, revision=proposer.revision, training_regime="fine-tuned")
-        self.proposer = proposer
+            proposer = EmbeddedProposer(READER if self.options.typed_ir else FORMULA_ADAPTER)
+            self.card = AgentCard(model=proposer.model, revision=proposer.revision, training_regime="fine-tuned")
+        self.proposer, self.vehicle = proposer, vehicle
 
     def solve(self, task: AgentInput) -> Prediction:
-        log, world = Log(task.instruction_id), World.of(task.map)
+        log = Log(task.instruction_id)
         try:
-            masked = mask(task.natural_language_instruction, world, task.initial_state)
-            scene = Scene(replace(masked, counts_shown=not self.options.typed_ir), world, task.initial_state)
-            return Loop(scene, self.proposer, self.budget, self.options, log).run()
-        except TooLongError as error:
+            understanding = self._understanding(
+                task.natural_language_instruction, World.of(task.map), task.initial_state, log
+            )
+            return Loop(
+                understanding, Pilot(understanding.scene, self.options, self.budget.plan_timeout_s, self.vehicle)
+            ).run()
+        except (TooLongError, MissionError) as error:
             return log.answer(Decision.ERROR, str(error))
         except ModelTimeout as error:
             return log.answer(Decision.TIMEOUT, str(error))
 
+    def read(self, instruction: str, world: World, start: InitialState) -> TaskIR:
+        """The instruction's meaning, with no flight. If its `uncertainty` is not empty, that is what to ask."""
+        understanding = self._understanding(instruction, world, start, Log("read"))
+        scene, readings = understanding.scene, understanding.readings()
+        if not readings:
+            best, _ = questions.unread(next(iter(understanding.rejections), None), scene)
+        elif (best := readings[0]).is_question:
+            best, _ = questions.asked(best, scene)
+        else:
+            rival = next((other for other in readings if not best.implies(other)), None)
+            best = surest(readings, self.options.confidence) or questions.disagreement(best, rival, scene)[0]
+        return best.task_ir or TaskIR()
+
+    def _understanding(self, instruction: str, world: World, start: InitialState, log: Log) -> Understanding:
+        start = with_endurance_of(self.vehicle, start)
+        masked = replace(mask(instruction, world, start), counts_shown=not self.options.typed_ir)
+        return Understanding(Scene(masked, self.options.first_language), self.proposer, self.budget, self.options, log)
+
 
 def build(name: str, settings: Settings) -> Vera:
     options = VARIANTS[name]
+    if settings.data_version is not None and settings.data_version.startswith("1."):
+        options = replace(options, first_language=True)
     if settings.model is None:
         return Vera(budget=settings.budget, options=options)
     examples = select_examples(settings.examples, settings.budget.examples, settings.seed)

@@ -7,11 +7,11 @@ from dataclasses import replace
 from uav_agents.chat import ChatModel, Message, ReplyError
 from uav_agents.examples import Example
 from uav_agents.prompt import Prompt
-from uav_agents.vera.formula_words import write_formula
 from uav_agents.vera.masking import Masked, mask
 from uav_agents.vera.proposer import Draft, Feedback, Proposal
-from uav_agents.vera.sketch import write_sketch
-from uav_agents.vera.training.targets import target_sketch
+from uav_agents.vera.sketches.formula_words import write_formula
+from uav_agents.vera.sketches.notation import write_sketch
+from uav_agents.vera.sketches.training.targets import target_sketch
 from uav_nl2stl.world import World
 
 PROMPT = Prompt.beside(__file__)

@@ -4,7 +4,8 @@ import time
 from typing import Any
 
 from uav_agents.vera.proposer import Draft
-from uav_agents.vera.reading import Reading, Rejection
+from uav_agents.vera.reading import Reading
+from uav_agents.vera.rejection import Rejection
 from uav_nl2stl.planning import FlightOutcome
 from uav_schemas import Decision, Diagnostic, Prediction, Round, Specification, Stage, Status, Usage
 

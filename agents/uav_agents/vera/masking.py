@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from uav_agents.grounding import PlaceMention, Quantity, find_mentions, find_quantities
 from uav_agents.grounding.lexicon import lexicon
 from uav_agents.grounding.words import fold
 from uav_nl2stl.world import World
 from uav_schemas import InitialState, InputError
+from uav_schemas.limits import MAX_INSTRUCTION_CHARS
 from uav_schemas.task_ir import Span
 
 LETTERS = tuple("ABCDEFGHJKLMNPRSTV")
 NUMBERS = tuple(str(number) for number in range(11, 27))
-MAX_INSTRUCTION_CHARS = 2_000
-UNIT_WORDS = {"length": " meters", "time": " seconds", "speed": " mph", "count": "", None: ""}
+UNIT_WORDS = {"length": " meters", "time": " seconds", "speed": " mph", "share": " percent", "count": "", None: ""}
 _WORD = re.compile(r"\b[a-z]{5,30}\b")
 
 # The model's vocabulary would lose these signs silently.
@@ -30,17 +31,35 @@ _SIGNS = (
 
 
 class TooLongError(InputError):
-    """An instruction with more places or numbers than there are placeholders."""
+    """An instruction that is more than its proposer can read."""
 
 
 @dataclass(frozen=True)
 class Masked:
+    """An instruction with its map and start. The masking is done when a proposer first asks for it."""
+
     instruction: str
-    mentions: tuple[tuple[str, PlaceMention], ...]
-    """Each mention after its letter. Mentions of the same places share one."""
-    quantities: dict[str, Quantity]
+    world: World
+    start: InitialState
     counts_shown: bool = False
     """A formula spells out its laps, so its writer must see how many there are."""
+
+    @cached_property
+    def mentions(self) -> tuple[tuple[str, PlaceMention], ...]:
+        """Each mention after its letter. Mentions of the same places share one."""
+        mentions = find_mentions(self.instruction, self.world, self.start)
+        identities = [(mention.entity_ids or mention.text, mention.number) for mention in mentions]
+        if len(distinct := list(dict.fromkeys(identities))) > len(LETTERS):
+            raise TooLongError(f"a sketch may have at most {len(LETTERS)} places")
+        return tuple((LETTERS[distinct.index(own)], mention) for own, mention in zip(identities, mentions, strict=True))
+
+    @cached_property
+    def quantities(self) -> dict[str, Quantity]:
+        found = find_quantities(self.instruction, outside=[mention.span for _, mention in self.mentions])
+        quantities = [quantity for quantity in found if (quantity.dimension, quantity.value) != ("count", 1)]
+        if len(quantities) > len(NUMBERS):
+            raise TooLongError(f"a sketch may have at most {len(NUMBERS)} numbers")
+        return dict(zip(NUMBERS, quantities, strict=False))
 
     @property
     def places(self) -> dict[str, PlaceMention]:
@@ -107,15 +126,4 @@ def with_hint(text: str, kind: str, placeholders: Iterable[str]) -> str:
 def mask(instruction: str, world: World, start: InitialState) -> Masked:
     if len(instruction) > MAX_INSTRUCTION_CHARS:
         raise TooLongError(f"an instruction may have at most {MAX_INSTRUCTION_CHARS:,} characters")
-    mentions = find_mentions(instruction, world, start)
-    quantities = [
-        quantity
-        for quantity in find_quantities(instruction, outside=[mention.span for mention in mentions])
-        if (quantity.dimension, quantity.value) != ("count", 1)
-    ]
-    identities = [(mention.entity_ids or mention.text, mention.number) for mention in mentions]
-    distinct = list(dict.fromkeys(identities))
-    if len(distinct) > len(LETTERS) or len(quantities) > len(NUMBERS):
-        raise TooLongError(f"a mission may have at most {len(LETTERS)} places and {len(NUMBERS)} numbers")
-    letters = [LETTERS[distinct.index(identity)] for identity in identities]
-    return Masked(instruction, tuple(zip(letters, mentions, strict=True)), dict(zip(NUMBERS, quantities, strict=False)))
+    return Masked(instruction, world, start)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-CONFIDENCE = 0.7
+CONFIDENCE = 0.85
 """Calibrated on dev: `python -m benchmarks.confidence`."""
 
 
@@ -19,6 +19,8 @@ class Options:
     stl_feedback: bool = True
     unsat_detection: bool = True
     final_check: bool = True
+    first_language: bool = False
+    """Read as data 1.0.0 means: to land is to finish at a place, and to survey or circle it is to stay there."""
 
 
 _FULL = Options()

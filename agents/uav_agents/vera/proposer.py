@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
 from uav_agents.vera.masking import Masked
+from uav_schemas.task_ir import Span
 
 
 class Proposal(NamedTuple):
     text: str
+    """A TaskIR as JSON, whose clauses cite their words; or a sketch over the placeholders of the masked text."""
     probability: float = 1.0
 
 
@@ -29,6 +31,8 @@ class Feedback:
     rejected: str = ""
     placeholders: tuple[str, ...] = ()
     reason: str = ""
+    spans: tuple[Span, ...] = ()
+    """The words that the reason is about."""
 
 
 class Proposer(Protocol):

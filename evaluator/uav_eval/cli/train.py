@@ -15,13 +15,13 @@ def register(app: typer.Typer) -> None:
 
 
 def train(
-    out: Annotated[Path, typer.Option(help="The adapter to write (.safetensors). The same command resumes.")],
-    examples: Annotated[int, typer.Option(min=1, help="Generated missions; free-form ones are added.")] = 48_000,
+    out: Annotated[Path, typer.Option(help="The weights to write (.safetensors). The same command resumes.")],
+    examples: Annotated[int, typer.Option(min=1, help="Missions to learn from, each seen once.")] = 48_000,
     formulas: Annotated[bool, typer.Option("--formulas", help="Train the adapter of vera-no-typed-ir.")] = False,
-    start_from: Annotated[Path | None, typer.Option(metavar="FILE", help="Train this adapter further.")] = None,
+    start_from: Annotated[Path | None, typer.Option(metavar="FILE", help="Train these weights further.")] = None,
     seed: int = 0,
 ) -> None:
-    """Retrain VERA's adapter on generated train missions. Needs the train extra."""
+    """Retrain VERA's reader on missions in the train voices. Needs the train extra."""
     from uav_eval.workflows.train import train_adapter
 
     losses: deque[float] = deque(maxlen=_REPORT_STEPS)

@@ -69,27 +69,12 @@ class GivenMission:
         )
 
 
-@dataclass(frozen=True)
-class _ForVehicle:
-    """Flies what another agent has understood again, with a vehicle."""
-
-    reader: Agent
-    vehicle: Vehicle
-
-    def solve(self, task: AgentInput) -> Prediction:
-        read = self.reader.solve(task)
-        if read.decision is not Decision.SAT:
-            return read
-        flown = GivenMission(TaskIR.model_validate(read.task_ir), self.vehicle).solve(task)
-        return flown.model_copy(update={"rounds": read.rounds, "usage": read.usage})
-
-
 def vera_on(model: str | None, base_url: str | None, vehicle: Vehicle | None = None) -> Agent:
     """With no model, the embedded one. A chat model is handed train examples, as in a run."""
-    if vehicle:
-        return _ForVehicle(vera_on(model, base_url), vehicle)
     if not (model or base_url):
-        return Vera()
+        return Vera(vehicle=vehicle)
     require_server(model, base_url)
     spec = validate(ModelSpec, {"name": model, "base_url": base_url}, "the model")
-    return build("vera", Settings(ServerModel(spec, Budget()), examples=train_examples()))
+    agent = build("vera", Settings(ServerModel(spec, Budget()), examples=train_examples()))
+    agent.vehicle = vehicle
+    return agent

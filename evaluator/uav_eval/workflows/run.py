@@ -67,7 +67,8 @@ def prepare_run(
         if not 1 <= part <= parts <= len(tasks):
             raise InputError(f"shard {part}/{parts}: need 1 <= i <= n, and no more shards than the {len(tasks)} tasks")
         tasks = tasks[part - 1 :: parts]
-    return Run(Path(out), settings, selection, tasks, partial(train_examples, data))
+    version = dataset_info(data).version if split else None
+    return Run(Path(out), settings, selection, tasks, partial(train_examples, data), version)
 
 
 def finish_run(run: Run, *, workers: int = 1, cache: PathLike | None = None, show_progress: bool = True) -> RunSummary:

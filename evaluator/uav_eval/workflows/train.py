@@ -1,11 +1,16 @@
-"""Retraining VERA's adapters: the generator's train examples are handed to the method's trainer."""
+"""Retraining VERA's models: the generator's train examples are handed to the method's trainers."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 
-from uav_agents.vera import formula_words, sketch
-from uav_agents.vera.embedded.base_model import Adapter
-from uav_agents.vera.training.pairs import formula_pairs, sketch_pairs
+from uav_agents.vera.embedded.weights import WordPieces, load_reader
+from uav_agents.vera.sketches import formula_words
+from uav_agents.vera.sketches.base_model import Adapter
+from uav_agents.vera.sketches.training.pairs import formula_pairs, sketch_pairs
+from uav_agents.vera.training.curriculum import lessons
+from uav_agents.vera.training.labels import labelled
 from uav_generator.training import training_examples
 from uav_schemas import InputError
 
@@ -19,14 +24,18 @@ def train_adapter(
     start_from: Path | None = None,
     report: Callable[[int, int, float], None],
 ) -> None:
-    """With `formulas`, the adapter of the ablation that has no typed IR. `report` gets step, steps and loss."""
-    try:
-        from uav_agents.vera.training.fit import fit
-    except ModuleNotFoundError as error:
-        raise InputError(f"training needs {error.name}: install the [train] extra") from None
-    earlier = Adapter.load(start_from) if start_from else None
-    pairs = list(sketch_pairs(training_examples(examples, seed), seed))
+    """The reader or, with `formulas`, the adapter of the ablation with no typed IR. `report` gets step, steps, loss."""
+    if find_spec("torch") is None:
+        raise InputError("training needs torch: install the [train] extra")
+    from uav_agents.vera.sketches.training.fit import fit as fit_adapter
+    from uav_agents.vera.training.fit import fit
+
     if formulas:
-        fit(list(formula_pairs(pairs, seed)), formula_words.WORDS, out, seed=seed, start_from=earlier, report=report)
+        adapter = Adapter.load(start_from) if start_from else None
+        pairs = list(formula_pairs(sketch_pairs(training_examples(examples, seed), seed), seed))
+        fit_adapter(pairs, formula_words.WORDS, out, seed=seed, start_from=adapter, report=report)
     else:
-        fit(pairs, sketch.WORDS, out, seed=seed, start_from=earlier, report=report)
+        earlier, vocabulary = load_reader(start_from) if start_from else None, WordPieces()
+        drawn = islice(lessons(training_examples(examples, seed), seed), examples)
+        arrays = [each for lesson in drawn if (each := labelled(lesson, vocabulary))]
+        fit(arrays, out, seed=seed, start_from=earlier, report=report)

@@ -6,9 +6,9 @@ from pathlib import Path
 import huggingface_hub
 import pytest
 
-from uav_agents.vera.embedded.base_model import base_folder
-from uav_agents.vera.embedded.proposer import FORMULA_ADAPTER, SKETCH_ADAPTER
+from uav_agents.vera.embedded.proposer import FORMULA_ADAPTER, READER
 from uav_agents.vera.options import VARIANTS
+from uav_agents.vera.sketches.base_model import base_folder
 from uav_nl2stl.verifier import verify
 from uav_schemas import InputError
 
@@ -50,7 +50,7 @@ def test_the_second_adapter_writes_formulas(solve):
     assert (answer.task_ir, answer.stl) == (None, "F in(pad_B) & G !over(hospital_zone_1)")
 
 
-@pytest.mark.parametrize("adapter", [SKETCH_ADAPTER, FORMULA_ADAPTER])
+@pytest.mark.parametrize("adapter", [READER, FORMULA_ADAPTER])
 def test_an_adapter_is_at_most_10_mb(adapter):
     assert adapter.stat().st_size <= 10_000_000
 

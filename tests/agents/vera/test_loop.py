@@ -66,11 +66,8 @@ def test_a_refusal_quotes_the_conflict_and_suggests_a_relaxation(solve, scripted
     [
         ("Fly to the school.", "reach A", "North School, East School"),
         ("Go to pad B and avoid pad Z.", "reach A avoid B", '"pad Z"'),
-        ("Go to pad B, then come back.", "reach A", '"come back"'),
-        ("Go to pad B. Stay within 50 m of the crane.", "reach A avoid B margin 11", '"Stay within 50 m of the crane"'),
-        ("Go to pad B, then pad A within 90 s of that.", "reach A reach B by 11", "within 90 s of that"),
-        ("Visit the pads except pad C.", "reach A avoid B", "except pad C"),
-        ("Go to pad B, no slower than 5 m/s.", "reach A speed 11", "no slower than 5 m/s"),
+        ("Go to pad B, then come back.", "reach A", '"then come back"'),
+        ("Go to pad B unless it rains.", "reach A", '"unless it rains"'),
         ("Avoid the hospital.", "avoid A", "no place to fly to"),
     ],
 )
@@ -81,8 +78,8 @@ def test_a_question_names_its_words(solve, scripted, instruction, sketch, words)
 
 
 def test_an_instruction_past_the_limit_is_refused(solve, scripted):
-    answer = solve("Go to pad B. " * 200, scripted("reach A"))
-    assert (answer.decision, answer.message) == ("ERROR", "an instruction may have at most 2,000 characters")
+    answer = solve("Go to pad B for 5 s. " * 17, scripted("reach A"))
+    assert (answer.decision, answer.message) == ("ERROR", "a sketch may have at most 16 numbers")
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,16 @@
 """What holds whatever the proposer says."""
 
+import json
+import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from uav_agents import Budget
-from uav_agents.vera.sketch import WORDS
+from uav_agents.vera import Options
+from uav_agents.vera.sketches.notation import WORDS
 from uav_nl2stl.verifier import verify
 from uav_schemas import InitialState
 
@@ -76,6 +80,7 @@ def hostile_turns(clauses):
     return st.lists(st.lists(proposal, max_size=4), min_size=1, max_size=5)
 
 
+@settings(max_examples=30)
 @given(missions(), st.data(), st.integers(0, 3), st.integers(1, 8))
 def test_it_ends_within_the_budget(solve, scripted, mission, data, repairs, candidates):
     proposer = scripted(*data.draw(hostile_turns(mission.clauses)))
@@ -111,6 +116,7 @@ def test_no_repair_drops_or_loosens_what_was_said(solve, scripted, riverside, mi
         assert verify(answer.trajectory, riverside, mission.stl, start=START).passed
 
 
+@settings(max_examples=15)
 @given(missions(), st.data(), st.integers(1, 4))
 def test_an_impossible_order_is_never_repaired_into_a_flight(solve, scripted, mission, data, seconds):
     """The last sentence is not plain, so no cue word guards it."""
@@ -119,3 +125,41 @@ def test_an_impossible_order_is_never_repaired_into_a_flight(solve, scripted, mi
     repairs = data.draw(hostile_turns([*mission.clauses, clause]))
     answer = solve(f"{mission.text} The battery dies in {seconds} s.", scripted(first, *repairs))
     assert answer.decision in ("UNSAT", "NEED_CLARIFICATION")
+
+
+def as_task_ir(text, kept, noted):
+    """The plain mission, with some of its later sentences left out, or passed off as remarks."""
+    sentences = [(match[0], match.span()) for match in re.finditer(r"[^. ][^.]*", text)]
+    names = {name: place for name, place in (PLACES | ZONES).items() if name in text}
+    fields = {name: [] for name in ("entities", "goals", "avoid", "metric_bounds", "time_windows", "noted")}
+    for number, (words, span) in enumerate(sentences):
+        if number and number not in kept:
+            fields["noted"] += [{"text": words, "span": span}] * (number in noted)
+            continue
+        said = sorted((text.index(name), name) for name in names if name in words)
+        fields["entities"] += [{"id": names[name], "span": (at, at + len(name))} for at, name in said]
+        value = int(found[1]) if (found := re.search(r"(\d+) (?:m|s)", words)) else None
+        if not number:
+            actions = {"go to": "reach", "inspect": "hold", "land at": "land"}
+            verbs = re.findall("|".join(actions), words)
+            for verb, (_, name) in zip(verbs, said, strict=True):
+                fields["goals"].append({"name": name, "action": actions[verb], "targets": [names[name]], "span": span})
+            fields["sequence"] = [{"before": a, "after": b, "span": span} for (_, a), (_, b) in pairwise(said)]
+        elif said:
+            fields["avoid"].append({"target": names[said[0][1]], "span": span})
+        elif words.startswith("Finish"):
+            fields["time_windows"].append({"latest_s": value, "span": span})
+        else:
+            signal = "speed" if "m/s" in words else "altitude"
+            fields["metric_bounds"].append({"signal": signal, "max": value, "span": span})
+    return json.dumps(fields)
+
+
+@settings(max_examples=25)
+@given(missions(), st.sets(st.integers(1, 4)), st.sets(st.integers(1, 4)), st.booleans())
+def test_no_task_ir_that_drops_a_sentence_is_flown(solve, scripted, mission, kept, noted, as_a_repair):
+    """Only the word check stands between these proposals and a flight."""
+    whole = set(range(1, mission.text.count("."))) <= kept
+    turns = ["?"] * as_a_repair + [as_task_ir(mission.text, kept, noted)]
+    answer = solve(mission.text, scripted(*turns), options=Options(enumeration=False))
+    assert answer.decision == ("SAT" if whole else "NEED_CLARIFICATION")

@@ -73,7 +73,7 @@ def test_in_a_terminal_it_asks_and_goes_on(plan, monkeypatch):
         ("Go to pad B.", "pad_Z", "no entity 'pad_Z'"),
         ("Go to pad B.", "the school", "several places"),
         ("Go to pad B.", "pad_C", "no height over pad_C"),
-        ("Go to pad B. " * 200, "40,40,60", "at most 2,000 characters"),
+        ("Go to pad B. " * 400, "40,40,60", "at most 4000 characters"),
     ],
     ids=range(8),
 )

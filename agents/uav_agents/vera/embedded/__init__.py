@@ -1,1 +1,1 @@
-"""The default proposer: a small open model with an adapter of our own."""
+"""The default proposer: a small encoder that tags places and amounts, gives each a role, and links them."""

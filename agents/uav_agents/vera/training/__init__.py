@@ -1,1 +1,1 @@
-"""How the embedded model's adapter is made."""
+"""Training the embedded reader on wordings in many voices. voices/README.md gives their notation."""

@@ -1,84 +1,146 @@
-"""Low-rank fine-tuning of the base model on pairs of text, on a CPU. It resumes from its last checkpoint."""
+"""Fine-tuning the reader on a CPU: one pass over the lessons, resumable from its last checkpoint."""
 
 import hashlib
-import random
 from collections.abc import Callable, Sequence
-from itertools import product
 from pathlib import Path
+from random import Random
+from typing import Any
 
-import sentencepiece
+import numpy as np
 import torch
+from torch.nn import functional
 
-from uav_agents.vera.embedded.base_model import END, START, UNKNOWN, Adapter, base_folder
-from uav_agents.vera.training.network import Encoded, Network
+from uav_agents.vera.embedded.network import (
+    FROZEN_LAYERS,
+    HEAD_SHAPES,
+    MOST_PIECES,
+    TABLE_SHAPES,
+    Operations,
+    TaggerNetwork,
+)
+from uav_agents.vera.embedded.weights import Weights, pretrained, save_reader
+from uav_agents.vera.training.labels import UNJUDGED, LabelledLesson
 
-LEARNING_RATE = 2e-3
-FURTHER_LEARNING_RATE = 1.2e-3
-TOKENS_PER_BATCH = 1200
-_WARM_UP_STEPS = 40
+ENCODER_RATE, HEAD_RATE, WORD_RATE = 1.8e-4, 8e-4, 4e-3
+PIECES_PER_BATCH = 480
+DROPOUT = 0.05
+_WARM_UP_STEPS = 30
 _CHECKPOINT_STEPS = 200
+_SHIFTED_SHARE = 0.15
+"""Of batches that start at a later position, as the end of a long briefing does."""
 
-
-def _batches(examples: list[Encoded], rng: random.Random) -> list[list[Encoded]]:
-    """Examples of like length go together, so that little time is spent on padding."""
-    batches: list[list[Encoded]] = [[]]
-    rng.shuffle(examples)
-    for example in sorted(examples, key=lambda pair: (len(pair[0]) // 4, len(pair[1]))):
-        if sum(len(source) + len(target) for source, target in batches[-1]) > TOKENS_PER_BATCH:
-            batches.append([])
-        batches[-1].append(example)
-    rng.shuffle(batches)
-    return batches
+TORCH = Operations(
+    linear=functional.linear,
+    norm=lambda x, scale, bias: functional.layer_norm(x, scale.shape, scale, bias, 1e-12),
+    gelu=functional.gelu,
+    tanh=torch.tanh,
+    attend=lambda q, k, v, padding: torch.softmax(q @ k.mT * q.shape[-1] ** -0.5 + padding, -1) @ v,
+    dropout=lambda x: x * ((torch.rand_like(x) > DROPOUT) / (1 - DROPOUT)) if x.requires_grad else x,
+)
 
 
 def fit(
-    pairs: Sequence[tuple[str, str]],
-    words: Sequence[str],
+    examples: Sequence[LabelledLesson],
     out: Path,
     *,
     seed: int = 0,
-    start_from: Adapter | None = None,
+    start_from: Weights | None = None,
     report: Callable[[int, int, float], None] = lambda step, steps, loss: None,
 ) -> None:
-    """One pass over (input, output) pairs; each output is made of `words`. Writes the adapter to `out`."""
+    """Writes the reader to `out`, at each checkpoint too."""
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
-    vocabulary = (START, END, UNKNOWN, *words)
-    index = {word: number for number, word in enumerate(vocabulary)}
-    tokenizer = sentencepiece.SentencePieceProcessor(model_file=str(base_folder() / "spiece.model"))
-    encoded = [
-        (tokenizer.encode(text, add_eos=True), [index[w] for w in (*target.split(), END)]) for text, target in pairs
+    weights = {name: torch.tensor(array) for name, array in (start_from or pretrained()).items()}
+    weights = _new_heads() | weights
+    frozen = ("embeddings.", *(f"encoder.layer.{layer}." for layer in range(FROZEN_LAYERS)))
+    trained = {name: tensor.requires_grad_() for name, tensor in weights.items() if not name.startswith(frozen)}
+    rates = {
+        name: WORD_RATE if name == "words" else ENCODER_RATE if "encoder." in name else HEAD_RATE for name in trained
+    }
+    groups = [
+        {"params": [trained[n] for n in trained if rates[n] == rate], "peak": rate}
+        for rate in sorted(set(rates.values()))
     ]
-    batches = _batches(encoded, random.Random(seed))
-    network = Network(vocabulary, tokenizer)
-    if start_from:
-        for name, tensor in network.trained.items():
-            if name not in ("embedding", "head"):
-                tensor.data.copy_(torch.from_numpy(start_from.tensors[name]))
-        for name, word in product(("embedding", "head"), set(vocabulary) & set(start_from.words)):
-            row = start_from.tensors[name][start_from.words.index(word)]
-            network.trained[name].data[index[word]] = torch.from_numpy(row)
-    peak = FURTHER_LEARNING_RATE if start_from else LEARNING_RATE
-    optimiser = torch.optim.AdamW(network.trained.values(), betas=(0.9, 0.98), weight_decay=0.0, fused=True)
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
+    network, batches = TaggerNetwork(weights, TORCH), _batches(examples, Random(seed))
 
-    checkpoint = out.with_suffix(f".{hashlib.sha256(repr(batches).encode()).hexdigest()[:12]}.checkpoint")
-    done = 0
+    digest = hashlib.sha256(repr([[example.pieces.ids for example in batch] for batch in batches]).encode())
+    checkpoint, done = out.with_suffix(f".{digest.hexdigest()[:12]}.checkpoint"), 0
     if checkpoint.exists():
         done, tensors, state = torch.load(checkpoint)
-        for name, tensor in network.trained.items():
+        for name, tensor in trained.items():
             tensor.data.copy_(tensors[name])
         optimiser.load_state_dict(state)
     for step, batch in enumerate(batches[done:], done + 1):
         share = min(step / _WARM_UP_STEPS, 1.0, (len(batches) - step + 1) / (0.7 * len(batches)))
-        optimiser.param_groups[0]["lr"] = peak * share
-        loss = network.loss(batch)
+        for group in optimiser.param_groups:
+            group["lr"] = group["peak"] * share
+        loss = batch_loss(network, batch, Random(step))
         optimiser.zero_grad()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.trained.values(), 1.0, foreach=True)
+        norm = torch.linalg.vector_norm(
+            torch.stack([torch.dot(*[t.grad.flatten()] * 2) for t in trained.values()]).sqrt()
+        )
+        optimiser.grad_scale, optimiser.found_inf = norm.clamp(min=1.0), None  # clipping, within the fused step
         optimiser.step()
         report(step, len(batches), loss.item())
         if step % _CHECKPOINT_STEPS == 0 or step == len(batches):
-            Adapter({name: tensor.detach().numpy() for name, tensor in network.trained.items()}, vocabulary).save(out)
-            torch.save((step, network.trained, optimiser.state_dict()), checkpoint.with_suffix(".partial"))
+            save_reader({name: tensor.detach().numpy() for name, tensor in trained.items()}, out)
+            torch.save((step, trained, optimiser.state_dict()), checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
     checkpoint.unlink()
+
+
+def batch_loss(network: TaggerNetwork, batch: Sequence[LabelledLesson], rng: Random) -> Any:
+    """The negative log-likelihood of the right graph, per lesson of 32 pieces."""
+    ids = _stacked([example.pieces.ids for example in batch], 0)
+    positions = torch.arange(ids.shape[1])
+    if rng.random() < _SHIFTED_SHARE:
+        positions[1:] += rng.randrange(max(1, min(300, MOST_PIECES - ids.shape[1])))
+    shapes = _stacked([example.pieces.shapes for example in batch], 0)
+    hidden = network.encode(ids, shapes, positions, (ids == 0) * -1e9)
+    mentions = (_stacked([example.mentions[part] for example in batch], 0) for part in range(3))
+    roles, flags, links = network.relate(hidden, *mentions)
+    roles = roles.masked_fill(~_stacked([example.possible_roles for example in batch], True), -1e9)
+    loss = _among(network.tags(hidden), _stacked([example.tags for example in batch], True))
+    loss += _among(roles, _stacked([example.roles for example in batch], True))
+    loss += _each(flags, _stacked([example.flags for example in batch], UNJUDGED))
+    loss += _each(links, _stacked([example.links for example in batch], UNJUDGED))
+    return loss * 32 / PIECES_PER_BATCH
+
+
+def _among(logits: Any, right: Any) -> Any:
+    return (logits.logsumexp(-1) - logits.masked_fill(~right, -1e9).logsumexp(-1)).sum()
+
+
+def _each(logits: Any, labels: Any) -> Any:
+    judged = labels != UNJUDGED
+    return functional.binary_cross_entropy_with_logits(logits[judged], labels[judged].float(), reduction="sum")
+
+
+def _stacked(rows: Sequence[Any], padding: int) -> Any:
+    arrays = [np.asarray(row) for row in rows]
+    stacked = np.full((len(arrays), *np.max([array.shape for array in arrays], 0)), padding, arrays[0].dtype)
+    for row, array in zip(stacked, arrays, strict=True):
+        row[tuple(map(slice, array.shape))] = array
+    return torch.from_numpy(stacked)
+
+
+def _new_heads() -> dict[str, Any]:
+    scales = {"words": 0.0, "shapes": 0.02, "layouts": 0.3}
+    heads = {name: torch.randn(shape) * scales[name] for name, shape in TABLE_SHAPES.items()}
+    for name, (outputs, inputs) in HEAD_SHAPES.items():
+        heads[f"{name}.weight"] = torch.randn(outputs, inputs) * (0.2 if name == "between" else 1.0) / inputs**0.5
+        heads[f"{name}.bias"] = torch.full((outputs,), -3.0 if name in ("flag", "link") else 0.0)
+    return heads
+
+
+def _batches(examples: Sequence[LabelledLesson], rng: Random) -> list[list[LabelledLesson]]:
+    """Lessons of like length go together, so that little time is spent on padding."""
+    batches: list[list[LabelledLesson]] = [[]]
+    for example in sorted(rng.sample(examples, len(examples)), key=lambda example: len(example.pieces.ids)):
+        if batches[-1] and (len(batches[-1]) + 1) * len(example.pieces.ids) > PIECES_PER_BATCH:
+            batches.append([])
+        batches[-1].append(example)
+    rng.shuffle(batches)
+    return batches

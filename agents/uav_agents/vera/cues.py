@@ -1,0 +1,34 @@
+"""The word check's English, read from cues.toml."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator
+
+Phrases = Annotated[re.Pattern[str], BeforeValidator(lambda text: re.compile(rf"\b(?:{text})\b", re.IGNORECASE))]
+
+
+class Need(BaseModel, frozen=True):
+    words: Phrases
+    kinds: frozenset[str]
+
+
+class CueTable(BaseModel, frozen=True):
+    negation: Phrases
+    condition: Phrases
+    home: Phrases
+    correction: Phrases
+    idioms: Phrases
+    tallies: Phrases
+    flight: Phrases
+    unknowable: Phrases
+    roles: dict[str, Phrases]
+    needs: tuple[Need, ...]
+
+
+@cache
+def cues() -> CueTable:
+    return CueTable(**tomllib.loads((files(__package__) / "cues.toml").read_text("utf-8")))

@@ -1,0 +1,1 @@
+"""Training a sequence-to-sequence adapter that writes sketches or formulas."""
