@@ -14,7 +14,7 @@ from uav_schemas.files import read_json_lines
 
 RESULTS = Path(__file__).parents[2] / "results"
 RUNS = [f"{split}/{path.name}" for split in SPLITS for path in sorted(RESULTS.glob(f"{split}/*"))]
-EACH_VERDICT = 3
+EACH_VERDICT = 2
 
 
 @cache

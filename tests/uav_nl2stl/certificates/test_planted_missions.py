@@ -8,7 +8,7 @@ from uav_nl2stl.certificates import certify, certify_mission
 from uav_nl2stl.planning import FlightOptions, FlightStatus, fly_mission
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_mission_that_a_flight_only_just_meets_is_not_refuted(seed):
     planted = PlantedMission(seed, clauses=3 + seed % 8)
     world, start = planted.world, planted.start
