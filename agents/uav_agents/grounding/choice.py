@@ -53,7 +53,9 @@ class Chooser:
                 return Referent(self._index.ranked(entity_ids), doubt=Doubt.SEVERAL_MATCHES)
             entity_ids -= self.said
         kinds = {self._index.world.entity(each).kind for each in entity_ids}
-        if "any" in words or ("a" in words and not fit.plural and kinds <= set(_INTERCHANGEABLE)):
+        if fit.loose and (fit.plural or "all" in words):  # how near is not said
+            return Referent(self._index.ranked(entity_ids), doubt=Doubt.SEVERAL_MATCHES)
+        if ("any" in words and not fit.loose) or ("a" in words and not fit.plural and kinds <= set(_INTERCHANGEABLE)):
             return self._several(entity_ids, "any", fit, count)
         if fit.plural or "all" in words:
             return self._several(entity_ids, "all", fit, count)

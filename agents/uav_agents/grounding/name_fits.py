@@ -8,10 +8,13 @@ from itertools import islice, pairwise, product
 from rapidfuzz import fuzz, process
 
 from uav_agents.grounding.gazetteer import Keys
+from uav_agents.grounding.lexicon import lexicon
 from uav_agents.grounding.place_index import Ids, PlaceIndex, category_of, squashed
-from uav_agents.grounding.vocabulary import Term, is_everyday, name_keys, phrasing, terms_of
+from uav_agents.grounding.remarks import is_mere_description
+from uav_agents.grounding.vocabulary import Term, is_everyday, name_keys, phrasing, sorts, terms_of
 from uav_schemas.world import Kind
 
+_FOREIGN_ARTICLE = r"(?i)l[ae]s? |l['’]"
 _LONGEST_NOUN = 3
 _MOST_SPELLINGS = 12
 _NUMBER = r"(?:n[or°º]\.? ?|number |#)?(?P<number>\d+(?:[-–]\d+)?(?: ?[a-z]\b| ?bis\b)?)"
@@ -26,6 +29,8 @@ class Fit:
     plural: bool = False
     unchecked: tuple[str, ...] = ()
     """Words that describe, and that the map cannot confirm."""
+    loose: bool = False
+    """Found by nearness or by a district's name: enough to pick one place out, but not to bound a group."""
 
 
 def whole_name(text: str, index: PlaceIndex) -> Fit | None:
@@ -35,7 +40,7 @@ def whole_name(text: str, index: PlaceIndex) -> Fit | None:
     terms = terms_of(text)
     keys = tuple(term.key for term in terms)
     found = index.by_spelling.get(squashed(text))
-    if not keys or (keys in index.nouns and not (found and re.match(r"(?i)l[ae]s? |l['’]", text))):
+    if not keys or (keys in index.nouns and not (found and re.match(_FOREIGN_ARTICLE, text))):
         return None
     found = found or index.by_name.get(keys)
     if not found:
@@ -54,14 +59,34 @@ def fits_of(text: str, index: PlaceIndex) -> Iterator[Fit]:
         if name_keys(text) in index.nouns:
             return  # "La Piazza" is not any square
     terms = terms_of(text)
-    if terms and not whole and (door := _address(text, index)):
+    if terms and not whole and (door := at_address(text, index)):
         yield door
+    if len(terms) == 1 and re.match(_FOREIGN_ARTICLE, text):
+        # "Le Royal" is a whole name, and no part of "Royal Embassy".
+        yield from (fit for fit in _respelt(terms, index) if fit.named)
+        return
     for kept, unchecked in _with_words_set_aside(terms):
         for fit in _as_spelt(kept, index):
             yield replace(fit, unchecked=unchecked)
     for kept, unchecked in _with_words_set_aside(terms):
         for fit in _respelt(kept, index):
             yield replace(fit, unchecked=unchecked)
+    # "The Ateneum art museum": between a name and its sort, a rare word in lower case only describes.
+    compound = (
+        len(terms) == len(text.split()) - text.lower().startswith("the ") and (terms[-1].key,) in index.nouns
+        if terms
+        else False
+    )
+    extra = [term for term in terms[1:-1] if compound and term.text.islower() and _may_describe(term, index)]
+    kept = [term for term in terms if term not in extra]
+    if 1 <= len(extra) <= 2 and any(term.text.istitle() and term.key not in index.noun_words for term in kept):
+        yield from (replace(fit, unchecked=tuple(term.text for term in extra)) for fit in islice(_fits(kept, index), 1))
+
+
+def _may_describe(term: Term, index: PlaceIndex) -> bool:
+    if (noun := index.nouns.get((term.key,))) and noun.sort in sorts():
+        return False
+    return len(term.key) > 2 and term.key not in lexicon().common and is_mere_description(term.text)
 
 
 def _is_a_thing(term: Term) -> bool:
@@ -115,6 +140,13 @@ def _spellings(term: Term, terms: list[Term], index: PlaceIndex) -> list[Term]:
         close = close if supported and len(term.key) >= 6 else []  # "Princess" for "Princesse"
     elif not supported and len(term.key) < (5 if others else 6):
         close = [key for key in close if len(key) != len(term.key) or sorted(key) == sorted(term.key)]
+    if not others and len(term.key) < 8:  # "Chanel" is no chapel
+        close = [
+            key
+            for key in close
+            if ((key,) in index.nouns and term.text.islower())
+            or ((key,) in index.by_name and (key,) not in index.nouns)
+        ]
     return [term, *(term._replace(key=key) for key in close)]
 
 
@@ -132,11 +164,13 @@ def _fits(terms: list[Term], index: PlaceIndex) -> Iterator[Fit]:
     if named and not thing:
         yield Fit(named)
     partly, plural = _covering(keys, index)
-    if thing:
+    if len(terms) == 1 and is_everyday(keys[0]):
         partly = {each for each in partly if _is_headed_by(each, keys[0], index)}
     elif len(terms) == 1 and terms[0].is_label:
         partly = set()
+    bare = tuple(key for key in keys if key not in index.noun_words)
     if reordered := {each for each in partly - named if sorted(keys) in map(sorted, index.names[each])}:
+        reordered |= partly & index.by_name.get(bare, set())
         yield Fit(frozenset(reordered))
     yield from (Fit(tier, plural=plural) for tier in _by_standing(partly - named, keys, index) if tier)
 
@@ -200,7 +234,10 @@ def _by_standing(entity_ids: set[str], keys: Keys, index: PlaceIndex) -> tuple[I
     # "The Maple school" is a school, and not the cafe called Maple School.
     if ending and (of_the_sort := proper & index.called(ending.sort)):
         proper = set(of_the_sort)
-    return frozenset(proper), frozenset(derived)
+    # One word that stops and streets are named after is a district's, and one that only a street has is too little.
+    if len(keys) == 1 and len(entity_ids - proper) > 2 and proper:
+        proper = {each for each in entity_ids if not index.world.entity(each).parent}
+    return frozenset(proper), frozenset(derived if len(keys) > 1 else ())
 
 
 def street_names(text: str, index: PlaceIndex) -> set[Keys]:
@@ -215,7 +252,7 @@ def street_names(text: str, index: PlaceIndex) -> set[Keys]:
     return set()
 
 
-def _address(text: str, index: PlaceIndex) -> Fit | None:
+def at_address(text: str, index: PlaceIndex) -> Fit | None:
     for match in filter(None, (re.fullmatch(pattern, text, re.I) for pattern in _ADDRESSES if index.doors)):
         doors = [door for name in street_names(match["street"], index) for door in index.doors.get(name, {}).items()]
         said = squashed(match["number"])
@@ -248,7 +285,7 @@ def likeliest(text: str, index: PlaceIndex, most: int = 5) -> tuple[str, ...]:
     spans = (keys[first : first + length] for length in (2, 1) for first in range(len(keys)))
     noun = next((index.nouns[span] for span in spans if span in index.nouns), None)
     of_the_sort = index.members(noun.sort) if noun else frozenset()
-    pool = (near & of_the_sort) or near | (of_the_sort if len(of_the_sort) <= 2 * most else frozenset())
+    pool = (near & of_the_sort) or near | (of_the_sort if len(of_the_sort) <= 3 * most else frozenset())
     pool = pool or {each for key in keys if len(key) > 2 and not noun for each in index.by_word.get(key, ())}
     names = {(each, name): " ".join(name) for each in index.in_map_order(pool) for name in index.names[each] or [()]}
     scored = process.extract(" ".join(keys), names, scorer=fuzz.token_set_ratio, limit=None)

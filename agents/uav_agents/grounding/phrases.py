@@ -1,26 +1,25 @@
 """What one phrase for a place stands for on the map. Words that fit nothing, or too much, give a doubt."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
 import shapely
 
 from uav_agents.grounding.choice import Chooser, without_quantifier
-from uav_agents.grounding.name_fits import Fit, fits_of, likeliest, whole_name
-from uav_agents.grounding.place_index import PlaceIndex, category_of
-from uav_agents.grounding.positions import COMPASS, bearing_of, read_coordinates, read_offset
+from uav_agents.grounding.described_fits import MOST_ANCHORS, DescribedFits
+from uav_agents.grounding.name_fits import Fit, likeliest, whole_name
+from uav_agents.grounding.place_index import PlaceIndex
+from uav_agents.grounding.positions import read_coordinates, read_offset
 from uav_agents.grounding.referent import AT_HOME, UNKNOWN, Referent
-from uav_agents.grounding.relations import Relation, Surroundings, ranking_in, relations_in
+from uav_agents.grounding.relations import Surroundings, ranking_in, relations_in
 from uav_agents.grounding.remarks import HOME_WORDS, PRONOUN, is_mere_description, trimmed
-from uav_agents.grounding.vocabulary import terms_of
 from uav_nl2stl.world import World
 from uav_schemas.task_ir import Doubt, Position
 from uav_schemas.world import InitialState, Kind
 
 _MOST_WORDS = 30
-_MOST_ANCHORS = 60
 _EXCEPT = re.compile(r"[ ,(]+(?:except(?: for)?|but not|but|other than|apart from|excluding|besides|save for) ", re.I)
 _REMARK = re.compile(
     r"(.+?) ?[(\[](.+?)[)\]](.*)|(.+?)(?:,| [-–—]|,? (?=(?:aka|a\.k\.a|i\.e|also known|known as)\b)) ?(.+)"
@@ -48,7 +47,7 @@ class _PhraseReader:
         self._index, self._world, self._start, self._earlier = index, index.world, start, earlier
         self._around, self._chooser = Surroundings(index, start), Chooser(index, earlier)
         self.read = cache(self._read)
-        self._fits = cache(lambda text: tuple(self._find_fits(text)))
+        self._fits = DescribedFits(index, self._around, self._chooser, self.read)
 
     def _read(self, text: str) -> Referent:
         """The first way of reading that applies decides, even if it ends in a doubt."""
@@ -90,6 +89,10 @@ class _PhraseReader:
     def _located(self, text: str) -> Referent | None:
         if position := read_coordinates(text, self._world):
             return self._on_this_map(position)
+        if (head := re.fullmatch(r"(\D+?),? at (.+)", text)) and is_mere_description(head[1]):
+            position = read_coordinates(head[2], self._world)
+            if position and not self._fits.of(without_quantifier(head[1])[0]):
+                return replace(self._on_this_map(position), unchecked=(head[1],))
         if pair := _BETWEEN.fullmatch(text) or _CORNER.fullmatch(text):
             return self._between(self.read(pair[1]), self.read(pair[2]), crossing=pair.re is _CORNER)
         if (offset := read_offset(text)) is None:
@@ -141,17 +144,22 @@ class _PhraseReader:
         if ranking is None or (ranking.anchor and ranking.rank not in ("nearest", "farthest")):
             return None
         head, quantifier, count = without_quantifier(trimmed(ranking.head))
-        fit = next(iter(self._fits(head)), None)
+        fit = next(iter(self._fits.of(head)), None)
         if fit is None:
             return None
         anchor = self.read(ranking.anchor) if ranking.anchor else AT_HOME
         if (
             anchor.doubt is Doubt.NO_MATCH
-            or len(anchor.entity_ids) > _MOST_ANCHORS
+            or len(anchor.entity_ids) > MOST_ANCHORS
             or not (anchor.position or anchor.entity_ids)
         ):
             return UNKNOWN
-        if count or (fit.plural and not re.search(r"(?i)\bof (?:all )?the\b", text)):
+        if (
+            count
+            or fit.loose
+            or (fit.unchecked and len(fit.entity_ids) > 1)
+            or (fit.plural and not re.search(r"(?i)\bof (?:all )?the\b", text))
+        ):
             return Referent(self._index.ranked(fit.entity_ids), doubt=Doubt.SEVERAL_MATCHES)
         pool = fit.entity_ids - (self._chooser.said if quantifier == "other" else frozenset())
         anchors = [anchor] if anchor.is_single else [Referent((each,)) for each in anchor.entity_ids]
@@ -188,88 +196,7 @@ class _PhraseReader:
 
     def _described(self, text: str) -> Referent | None:
         head, quantifier, count = without_quantifier(text)
-        for words, *counted in ((text, "", None), (head, quantifier, count))[
-            head != text and not whole_name(text, self._index) :
-        ]:
-            for fit in self._fits(words):
-                return self._chooser.choose(fit, *counted)  # type: ignore[arg-type]
-        return None
-
-    def _find_fits(self, text: str) -> Iterator[Fit]:
-        if "(" in text and not whole_name(text, self._index):
-            return
-        found = list(fits_of(text, self._index)) if not _is_relational(text) or whole_name(text, self._index) else []
-        yield from found or self._by_relation(text) or self._by_compass(text) or self._by_owner(text)
-
-    def _by_relation(self, text: str) -> list[Fit]:
-        for relation in relations_in(text):
-            if relation.is_at and (named := list(fits_of(f"{relation.head} {relation.anchor}", self._index))):
-                return named  # "the school in Fontvieille" is École de Fontvieille
-            if (heads := self._fits(relation.head)) and (found := self._narrowed(heads, relation)):
-                return found
-        return []
-
-    def _narrowed(self, heads: Sequence[Fit], relation: Relation) -> list[Fit]:
-        if ends := re.fullmatch(r"(?i)between (.+) and (.+)", relation.anchor):
-            anchor, relation = (
-                self._between(self.read(ends[1]), self.read(ends[2]), crossing=False),
-                relation._replace(near=True),
-            )
-        else:
-            anchor = self.read(relation.anchor)
-        if anchor.doubt is Doubt.NO_MATCH or not (anchor.position or anchor.entity_ids):
-            sure = heads[0].named and is_mere_description(relation.anchor) and relation.reach_m is None
-            lone = self._chooser.choose(heads[0], "").is_single
-            return [replace(heads[0], unchecked=(*heads[0].unchecked, relation.anchor))] if sure and lone else []
-        if heads[0].plural and relation.near:
-            return []  # how near is not said
-        shape = self._shape(anchor)
-        narrowed = (
-            replace(fit, entity_ids=self._around.related(fit.entity_ids, relation, anchor, shape)) for fit in heads
-        )
-        return [fit for fit in narrowed if fit.entity_ids]
-
-    def _by_compass(self, text: str) -> list[Fit]:
-        """As in "the north pad", where no name of the sort has a direction and there are few to tell apart."""
-        match = re.fullmatch(rf"(?:[Tt]he )?({COMPASS}) (.+)", text)
-        fit = next(iter(self._fits(match[2])), None) if match and len(match[1]) > 2 else None
-        if (
-            not match
-            or not fit
-            or fit.plural
-            or not 2 <= len(fit.entity_ids) <= 8
-            or (bearing := bearing_of(match[1])) is None
-        ):
-            return []
-        names = (" ".join(name) for each in fit.entity_ids for name in self._index.names[each])
-        if any(re.search(r"\b(?:north|south|east|west)\b", name) for name in names):
-            return []
-        return [replace(fit, entity_ids=self._around.outermost(fit.entity_ids, bearing))]
-
-    def _by_owner(self, text: str) -> list[Fit]:
-        """As in "the hospital helipad", "the Mill's east side" and "the Main Street Spar"."""
-        words = text.split()
-        for cut in reversed(range(1, len(words))) if len(words) <= 8 and not any(relations_in(text)) else ():
-            owner, head = re.sub(r"['’]s?$", "", " ".join(words[:cut])), " ".join(words[cut:])
-            if (
-                terms_of(owner)
-                and (heads := list(fits_of(head, self._index)))
-                and (owners := list(fits_of(owner, self._index)))
-            ):
-                anchor = self._chooser.choose(owners[0], "")
-                if owners[0].named and not anchor.is_single:
-                    continue
-                streets = all(category_of(self._world.entity(each)) == "street" for each in anchor.entity_ids)
-                for fit in heads if len(anchor.entity_ids) <= _MOST_ANCHORS else ():
-                    if streets and anchor.is_single:
-                        owned = self._around.related(fit.entity_ids, Relation(head, owner), anchor, self._shape(anchor))
-                    else:
-                        apart = self._around.distances(fit.entity_ids - set(anchor.entity_ids), self._shape(anchor))
-                        parts = {each for each in apart if self._world.entity(each).parent in anchor.entity_ids}
-                        owned = frozenset(parts or (each for each in apart if apart[each] == 0))
-                    if owned:
-                        return [replace(fit, entity_ids=owned)]
-        return []
+        return next((self._chooser.choose(fit, quantifier, count) for fit in self._fits.of(head)), None)
 
     def _remarked(self, text: str) -> Referent | None:
         """A second description, in brackets or after a comma. It may choose or agree, and must not contradict."""
@@ -318,15 +245,12 @@ class _PhraseReader:
         if len(parts) == 1 or not links or ("or" in links and len(links) > 1):
             return None
         found: list[Referent] = []
+        every = re.match(r"(?i)(?:any|every|each|all) ", text)
         for part in parts:
+            shared = every and found and not re.match(r"(?:the|any|every|each|all) |[A-Z]", part)
             reader = _PhraseReader(self._index, self._start, [*self._earlier, *found]) if found else self
-            found.append(reader.read(part))
-            if found[-1].doubt or found[-1].position or ("or" in links and found[-1].number == "all"):
+            found.append(reader.read(every[0] + part if every and shared else part))
+            if found[-1].doubt or found[-1].position:
                 return None
         entity_ids = tuple(dict.fromkeys(each for referent in found for each in referent.entity_ids))
         return Referent(entity_ids, "any" if "or" in links else "all")
-
-
-def _is_relational(text: str) -> bool:
-    """Such words are never just a name's words in another order: "north of the School" is not North School."""
-    return any(each.bearing is not None or each.near or each.reach_m for each in relations_in(f"x {text}"))

@@ -144,6 +144,15 @@ class PlaceIndex:
                 return True
         return False
 
+    def is_the_town(self, words: str) -> bool:
+        """Whether the words are the map's own name, which many of its places share."""
+        keys = name_keys(words)
+        return (
+            bool(keys)
+            and keys == name_keys(self.world.map.map_id)[: len(keys)]
+            and len(self.by_word.get(keys[0], ())) > 5
+        )
+
     def knows(self, key: str) -> bool:
         return key in self.by_word or key in self.noun_words
 

@@ -47,6 +47,7 @@ class Relation(NamedTuple):
     bearing: float | None = None
     reach_m: float | None = None
     near: bool = False
+    by_comma: bool = False
 
     @property
     def is_at(self) -> bool:
@@ -67,7 +68,9 @@ def relations_in(text: str) -> Iterator[Relation]:
         if link.start() and link.end() < len(text) and bool(lengths) == bool(link["reach"]):
             bearing = bearing_of(link["way"]) if link["way"] else None
             near = bool(link["near"] or (link["way"] and link["just"]))
-            yield Relation(text[: link.start()], text[link.end() :], bearing, next(iter(lengths), None), near)
+            yield Relation(
+                text[: link.start()], text[link.end() :], bearing, next(iter(lengths), None), near, link[0] == ", "
+            )
 
 
 def ranking_in(text: str) -> Ranking | None:
@@ -113,15 +116,18 @@ class Surroundings:
         polygons = self._world.polygons[[self._world.index[each] for each in ordered]]
         return dict(sorted(zip(ordered, shapely.distance(polygons, shape).tolist(), strict=True), key=lambda at: at[1]))
 
-    def related(self, entity_ids: Ids, relation: Relation, anchor: Referent, shape: shapely.Geometry) -> Ids:
+    def related(self, entity_ids: Ids, relation: Relation, anchor: Referent) -> Ids:
         """Those of which the relation is true. Of places that are near, one that is much nearer wins."""
+        shape = anchor.shape(self._world, self._start)
         # The place that stands for an address may be the very shop that is at it.
         itself = () if anchor.doubt or (relation.is_at and re.search(r"\d", relation.anchor)) else anchor.entity_ids
         apart = self.distances(entity_ids - set(itself), shape)
         if anchor.doubt:
             # Several places may be meant, or a district that only their names speak of, so no nearness decides.
             plain = relation.bearing is None and relation.reach_m is None
-            return frozenset(each for each, metres in apart.items() if plain and metres <= _NEAR_M)
+            alike = len({category_of(self._world.entity(each)) for each in anchor.entity_ids}) == 1
+            reach_m = _AT_M if alike and relation.is_at else _NEAR_M
+            return frozenset(each for each, metres in apart.items() if plain and metres <= reach_m)
         if relation.reach_m is not None:
             return frozenset(each for each, metres in apart.items() if metres <= relation.reach_m)
         if relation.bearing is not None:
@@ -134,14 +140,26 @@ class Surroundings:
         least = next(iter(apart.values()), math.inf)
         return frozenset(each for each, metres in apart.items() if least <= _NEAR_M and metres <= 1.3 * least + 10)
 
+    def are_streets(self, referent: Referent) -> bool:
+        return {category_of(self._world.entity(each)) for each in referent.entity_ids} == {"street"}
+
+    def owned(self, entity_ids: Ids, owner: Referent, *, strictly: bool) -> Ids:
+        """Those that are at the owner, or at any of several; `strictly`, only its parts and what lies inside it."""
+        if strictly:
+            world, shape = self._world, owner.shape(self._world, self._start)
+            parts = {each for each in entity_ids if world.entity(each).parent in owner.entity_ids}
+            return frozenset(
+                parts or (each for each in entity_ids if shapely.contains_properly(shape, world.polygon(each)))
+            )
+        return self.related(entity_ids - set(owner.entity_ids), Relation("", ""), owner)
+
     def _at(self, apart: dict[str, float], anchor: Referent) -> Ids:
         entity = self._world.entity
         if parts := {each for each in apart if entity(each).parent in anchor.entity_ids}:
             return frozenset(parts)
         apart = {each: metres for each, metres in apart.items() if entity(each).kind != "face"}
-        streets = [each for each in anchor.entity_ids if category_of(entity(each)) == "street"]
-        if streets and len(streets) == len(anchor.entity_ids):
-            names = {name for each in streets for name in self._index.names[each]}
+        if self.are_streets(anchor):
+            names = {name for each in anchor.entity_ids for name in self._index.names[each]}
             listed = {each for name in names for each in self._index.doors.get(name, ()) if each in apart}
             found = listed | {each for each in apart if apart[each] <= _FRONTAGE_M and not entity(each).address}
         else:

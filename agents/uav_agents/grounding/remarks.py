@@ -19,6 +19,12 @@ PRONOUN = re.compile(
     r"|the (?:last|previous) (?:one|place|stop)|(?P<former>the former|the first (?:one|place|stop))",
     re.I,
 )
+DWELLER = re.compile(
+    r"(?:(?:the|an?|our|my|her|his|their) )?(?:(?:mrs?|ms|miss|dr)\.? \S+|(?:\S+ ){0,2}(?:customer|client"
+    r"|patient|recipient"
+    r"|resident|house|home|flat|apartment|address|door|doorstep|office|residence|property|building|site|place))",
+    re.I,
+)
 _STRAY_BEFORE = r"(?:(?:to|at|on|onto|into|in|over|above|via|of|from|towards?|and|please)\s+)*"
 _STRAY_AFTER = (
     r"(?:[\s,]+(?:please|pls|thanks|and|to|at|too|as well|itself|there is|there are|all of them"
@@ -29,7 +35,7 @@ _STRAY_AFTER = (
 _BINDING = re.compile(
     r"\d|n['’]t\b|\b(?:not|no|never|nor|without|avoid\w*|keep\w*|stay\w*|only|unless|if|when|until|before"
     r"|after|then|first|last"
-    r"|twice|must|should|or|instead|other|another|second|third|below|above|under|over|within|slow\w*"
+    r"|twice|must|should|or|instead|other|another|former|second|third|below|above|under|over|within|slow\w*"
     r"|fast\w*|low\w*|high\w*"
     r"|land\w*|hover\w*|wait\w*|hold|circl\w*|orbit\w*|return\w*|back|fly|go|visit|via|closed|blocked|way"
     r"|route|time|noon"
