@@ -1,50 +1,83 @@
-"""Any chat model as the proposer. It sees the instruction, its masked form, and what each placeholder stands for."""
+"""Any chat model as the proposer. It sees the sentence as it was typed, and the places that it may be speaking of."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from uav_agents.chat import ChatModel, Message, ReplyError
 from uav_agents.examples import Example
 from uav_agents.prompt import Prompt
+from uav_agents.vera.chat.answer import task_ir_of
+from uav_agents.vera.chat.candidates import map_lines
+from uav_agents.vera.chat.demonstration import demonstration
 from uav_agents.vera.masking import Masked, mask
 from uav_agents.vera.proposer import Draft, Feedback, Proposal
 from uav_agents.vera.sketches.formula_words import write_formula
-from uav_agents.vera.sketches.notation import write_sketch
 from uav_agents.vera.sketches.training.targets import target_sketch
 from uav_nl2stl.world import World
 
 PROMPT = Prompt.beside(__file__)
 
 
+class _LastTurn(NamedTuple):
+    reply: str
+    fault: str = ""
+    """Why it could not be made into a proposal at all."""
+
+
 class ChatProposer:
+    """With `formulas`, for the ablation with no typed IR, the model writes a formula over the masked sentence."""
+
     def __init__(self, model: ChatModel, examples: Sequence[Example] = (), *, formulas: bool = False) -> None:
-        self._model = model
-        self._preamble = [Message("system", PROMPT.part("formulas" if formulas else "sketches"))]
+        self._model, self._formulas, self._last = model, formulas, _LastTurn("")
+        self._preamble = [Message("system", PROMPT.part("formulas" if formulas else "task_ir"))]
         for example in examples:
             task = example.input
-            # An example in which the grounder has a doubt has no sketch to show.
+            # Not every gold can be put as an answer.
             with suppress(ValueError):
                 masked = mask(task.natural_language_instruction, World.of(task.map), task.initial_state)
-                clauses = target_sketch(example.task_ir, masked)
-                answer = write_formula(clauses, masked.counts) if formulas else write_sketch(clauses)
-                masked = replace(masked, counts_shown=formulas)
-                self._preamble += [Message("user", PROMPT.part("task", masked=masked)), Message("assistant", answer)]
+                if formulas:
+                    answer = write_formula(target_sketch(example.task_ir, masked), masked.counts)
+                else:
+                    answer = demonstration(example.task_ir, masked.instruction)
+                self._preamble += [self._posed(masked, brief=True), Message("assistant", answer)]
+
+    def _posed(self, masked: Masked, *, brief: bool = False) -> Message:
+        if self._formulas:
+            return Message("user", PROMPT.part("task", masked=replace(masked, counts_shown=True)))
+        text, start = masked.instruction, masked.start
+        places = map_lines(text, masked.world, start, brief=brief)
+        return Message("user", PROMPT.part("mission", places=places, start=start, instruction=text))
 
     def propose(self, masked: Masked, feedback: Feedback | None, turn: int) -> Draft:
-        messages = [*self._preamble, Message("user", PROMPT.part("task", masked=masked))]
-        if feedback:
+        messages = [*self._preamble, self._posed(masked)]
+        if feedback and self._last.reply:
+            feedback = replace(feedback, reason=self._last.fault or feedback.reason)
             messages += [
-                Message("assistant", feedback.rejected),
+                Message("assistant", self._last.reply),
                 Message("user", PROMPT.part("repair", feedback=feedback)),
             ]
         try:
             reply = self._model.chat(messages, sample=turn)
         except ReplyError:
+            self._last = self._last if feedback else _LastTurn("")
             return Draft([], messages[-1].content)
-        # What was cut off might have been a constraint.
-        proposals = [] if reply.truncated else [Proposal(" ".join(reply.unfenced().split()))]
+        self._last, proposals = _LastTurn(reply.text), []
+        try:
+            # What was cut off might have been a constraint.
+            if reply.truncated:
+                raise ReplyError("the answer was cut off; keep it short")
+            proposals.append(
+                Proposal(" ".join(reply.unfenced().split()) if self._formulas else _read(reply.text, masked))
+            )
+        except ReplyError as error:
+            self._last = _LastTurn(reply.text, str(error))
         return Draft(proposals, messages[-1].content, reply.tokens)
 
     def score(self, text: str, outputs: Sequence[str]) -> None:
         return None
+
+
+def _read(reply: str, masked: Masked) -> str:
+    return task_ir_of(reply, masked.instruction, masked.world, masked.start).model_dump_json(exclude_defaults=True)

@@ -1,8 +1,13 @@
 """Questions for the operator. Each quotes the words that could not be placed."""
 
+import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from uav_agents.grounding import find_quantities
+from uav_agents.grounding.blame import fault_in
+from uav_agents.grounding.listing import describe_place
 from uav_agents.vera.claims import claims_of
 from uav_agents.vera.reading import Reading, Scene
 from uav_agents.vera.rejection import Rejection
@@ -10,13 +15,14 @@ from uav_agents.vera.stretches import covering
 from uav_nl2stl.logic import to_text
 from uav_nl2stl.mission import read_back
 from uav_nl2stl.world import World
-from uav_schemas import Stage
+from uav_schemas import InitialState, Stage
 from uav_schemas.task_ir import Doubt, Span, TaskIR, Uncertainty
 
 _MOST_CANDIDATES_NAMED = 8
+ENDURANCE_QUESTION = '"{text}" needs the endurance. How long does the battery last?'
 _WORDINGS = {
     Doubt.NO_MATCH: 'I cannot find on the map the place meant by "{text}". Which place is it?',
-    Doubt.SEVERAL_MATCHES: '"{text}" fits several places: {places}. Which one is meant?',
+    Doubt.SEVERAL_MATCHES: '"{text}" fits several places{places}. Which one is meant?',
     Doubt.MISSING_NUMBER: '"{text}" needs a number with its unit. What is it?',
     Doubt.UNSUPPORTED: 'I cannot plan or verify "{text}". Can you put it as places to visit or avoid, and limits?',
     Doubt.NO_GOAL: "The instruction names no place to fly to. Where should the drone go?",
@@ -37,7 +43,7 @@ def worded(doubts: Sequence[Uncertainty], world: World) -> str:
 
 
 def disagreement(best: Reading, rival: Reading | None, scene: Scene) -> tuple[Reading, str]:
-    """The question when no flight, or no refusal, is right for enough of the readings."""
+    """The question when no flight, or no refusal, is right for enough of the readings. Its text lists them."""
     if rival and rival.is_question:
         return asked(rival, scene)
     doubt = _about(Doubt.UNSUPPORTED, _differences(best, rival) if rival else (), scene)
@@ -47,7 +53,10 @@ def disagreement(best: Reading, rival: Reading | None, scene: Scene) -> tuple[Re
         if each and each.stl
     ]
     question = f'I am not sure how to read "{doubt.text}". It may mean: {" Or: ".join(candidates)}'
-    return _question(best.task_ir, [doubt]), f"{question} Can you say it more plainly?"
+    offered = [each.specification.task_ir for each in (best, rival) if each and each.form]
+    return replace(
+        _question(best.task_ir, [doubt]), text=json.dumps(offered)
+    ), f"{question} Can you say it more plainly?"
 
 
 def unread(rejection: Rejection | None, scene: Scene) -> tuple[Reading, str]:
@@ -88,9 +97,20 @@ def _about(reason: Doubt, spans: Sequence[Span], scene: Scene) -> Uncertainty:
     return Uncertainty(reason=reason, span=span, text=instruction[slice(*span)])
 
 
-def _wording(doubt: Uncertainty, world: World) -> str:
-    names = [world.name_of(place) for place in doubt.candidates[:_MOST_CANDIDATES_NAMED]]
-    more = len(doubt.candidates) - len(names)
-    return _WORDINGS[doubt.reason].format(
-        text=doubt.text, places=", ".join(names) + (f" and {more} more" if more else "")
+def _is_a_reserve(words: str) -> bool:
+    """It has its amount, so what is missing is what it is a part of."""
+    amounts = {said.dimension for said in find_quantities(words, shares=True)}
+    return "share" in amounts or (
+        "time" in amounts and bool(re.search(r"(?i)reserve|battery|spare|left|remain", words))
     )
+
+
+def _wording(doubt: Uncertainty, world: World) -> str:
+    names = [describe_place(place, world) for place in doubt.candidates[:_MOST_CANDIDATES_NAMED]]
+    more = len(doubt.candidates) - len(names)
+    places = ", ".join(names) + (f" and {more} more" if more else "")
+    if doubt.reason is Doubt.MISSING_NUMBER and _is_a_reserve(doubt.text):
+        return ENDURANCE_QUESTION.format(text=doubt.text)
+    lost = doubt.reason is Doubt.NO_MATCH
+    text = fault_in(doubt.text, world, InitialState(x=0, y=0, z=0)).words if lost else doubt.text
+    return _WORDINGS[doubt.reason].format(text=text, places=f": {places}" if places else "")

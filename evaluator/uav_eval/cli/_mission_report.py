@@ -2,28 +2,36 @@
 
 from collections.abc import Iterator
 
-from uav_agents.vera import PlannedMission, read_back
+from uav_agents.vera import PlannedMission, Question, read_back
 from uav_eval.cli._report import print_diagnostic, print_lines
 from uav_nl2stl.preflight import Preflight
 from uav_nl2stl.verifier import verify
 from uav_nl2stl.world import World
-from uav_schemas import Decision, Round
+from uav_schemas import Decision, Round, TaskIR
 
 _MOST_FORMULA_CHARS = 1200
 
 
-def print_mission(planned: PlannedMission, world: World) -> None:
+def print_mission(planned: PlannedMission, world: World, question: Question | None = None) -> None:
     prediction, task_ir, preflight = planned.prediction, planned.task_ir, planned.preflight(world)
     if task_ir and not task_ir.uncertainty:
         if preflight is None:
-            print_lines(["Understood as", *(f"  {line}" for line in read_back(task_ir, world)), ""])
+            print_lines(["Understood as", *(f"  {line}" for line in read_back(task_ir, world, planned.start)), ""])
         print_lines([f"LTL  {_shortened(prediction.ltl)}", f"STL  {_shortened(prediction.stl)}", ""])
     if prediction.rounds and prediction.decision is not Decision.NEED_CLARIFICATION:
         print_lines(["Rounds", *_rounds(prediction.rounds), ""])
+    if question:
+        asked, *choices = question.lines()
+        others = [
+            f'"{doubt.text}"' for doubt in (task_ir or TaskIR()).uncertainty if doubt.span not in (question.span, None)
+        ]
+        print_lines([f"{prediction.decision}: {asked}", *choices])
+        print_lines([f"There are also questions about {', '.join(others)}."] if others else [])
+        print_lines([f"To answer, run this again with one more --answer: {'a number or ' if choices else ''}words."])
+        return
     if preflight is None:
         print_lines([f"{prediction.decision}: {prediction.message}"])
-        assumptions = () if prediction.decision is Decision.NEED_CLARIFICATION else world.map.assumptions
-        print_lines(f"Map: {assumption}" for assumption in assumptions)
+        print_lines(f"Map: {assumption}" for assumption in world.map.assumptions)
         return
     print_diagnostic(verify(prediction.trajectory, world, prediction.stl, start=planned.start))
     manner = "flyable" if prediction.flyable else "NOT flyable as it stands"

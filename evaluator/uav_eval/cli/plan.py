@@ -1,15 +1,11 @@
 """`uav-eval plan`."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from uav_schemas.errors import InputError
-
-if TYPE_CHECKING:
-    from uav_agents.vera import PlannedMission
 
 
 def register(app: typer.Typer) -> None:
@@ -23,7 +19,11 @@ def plan(
         typer.Option(metavar="WHERE", help="A place; degrees, as 43.7347N,7.4206E; or X,Y,Z in the map's metres."),
     ],
     instruction: Annotated[
-        str | None, typer.Argument(metavar="[INSTRUCTION]", help="The mission, in plain English.")
+        str | None,
+        typer.Argument(
+            metavar="[INSTRUCTION]",
+            help="The mission, in plain English. Left out, a terminal asks for missions in turn.",
+        ),
     ] = None,
     task_ir_file: Annotated[
         Path | None, typer.Option("--task-ir", metavar="FILE", help="The mission as a TaskIR: no model is used.")
@@ -38,6 +38,10 @@ def plan(
     airborne: Annotated[
         bool, typer.Option("--airborne", help="Start in a hover over the place, and not by taking off from it.")
     ] = False,
+    answers: Annotated[
+        list[str] | None,
+        typer.Option("--answer", metavar="TEXT", help="A choice's number, or words. Repeat it for each question."),
+    ] = None,
     endurance: Annotated[float | None, typer.Option(metavar="S", help="The flight must end by then.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the flight, as .png or .pdf.")] = None,
     export: Annotated[
@@ -55,23 +59,27 @@ def plan(
     ] = None,
     model: Annotated[str | None, typer.Option(help="A chat model, in place of the embedded one.")] = None,
     base_url: Annotated[str | None, typer.Option(help="Its server, such as http://127.0.0.1:8000/v1.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the prediction as JSON.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the prediction, with any question or preflight, as JSON.")
+    ] = False,
 ) -> None:
     """From a sentence or a TaskIR, and a map, to a verified flight, a reasoned "impossible", or a question."""
-    from uav_agents.vera import plan_mission
+    from uav_agents.vera import MissionDialogue, plan_mission
     from uav_agents.vera.start import read_start
-    from uav_eval.cli._mission_report import print_mission
+    from uav_eval.cli._asking import answer_questions, in_a_terminal, typed_missions
+    from uav_eval.cli._plan_outputs import PlanOutputs
     from uav_eval.cli._report import print_lines
     from uav_eval.workflows.plan import GivenMission, chosen_vehicle, vera_on
-    from uav_nl2stl.flight_files import PlanOptions, check_export_target, export_flight
+    from uav_nl2stl.flight_files import PlanOptions
     from uav_nl2stl.world import load_world
-    from uav_schemas import Decision, TaskIR
+    from uav_schemas import TaskIR
     from uav_schemas.files import read_record
 
-    if (instruction is None) == (task_ir_file is None):
+    asking = in_a_terminal() and not as_json
+    if (instruction is None) == (task_ir_file is None) and (task_ir_file or answers or not asking):
         raise InputError("give the mission as an INSTRUCTION or with --task-ir, and only one of them")
-    if task_ir_file and (model or base_url):
-        raise InputError("--task-ir uses no model, so --model and --base-url do not go with it")
+    if task_ir_file and (model or base_url or answers):
+        raise InputError("--task-ir uses no model, so --model, --base-url and --answer do not go with it")
     if (autopilot or parameters) and not export:
         raise InputError("--autopilot and --parameters go with --export")
     flown_by = PlanOptions.from_text(autopilot=autopilot, parameters=parameters)
@@ -80,73 +88,22 @@ def plan(
         endurance = aircraft.endurance_s if endurance is None else min(endurance, aircraft.endurance_s)
     world = load_world(map_file)
     read_start(start, world)  # so that a fault in it is told before a model loads
-    if export:
-        check_export_target(export, world, autopilot=flown_by.autopilot)
-    if plot and plot.suffix.lower() not in (".png", ".pdf"):
-        raise InputError(f"{plot}: the name of a picture must end in .png or .pdf")
-    agent = (
-        GivenMission(read_record(TaskIR, task_ir_file), aircraft)
-        if task_ir_file
-        else vera_on(model, base_url, aircraft)
-    )
-    planned = plan_mission(
-        agent,
-        task_ir_file.name if task_ir_file else instruction or "",
-        world,
-        start,
-        endurance_s=endurance,
-        airborne=airborne,
-    )
-    asking = not (as_json or task_ir_file) and sys.stdin.isatty() and sys.stdout.isatty()
-    while asking and (mended := _ask(planned)):
-        planned = plan_mission(agent, mended, world, start, endurance_s=endurance, airborne=airborne)
-    prediction, notes = planned.prediction, []
-    if prediction.decision is Decision.ERROR:
-        raise InputError(prediction.message or "the mission could not be planned")
+    outputs = PlanOutputs(world, plot, export, flown_by, aircraft if vehicle else None, as_json)
+    if task_ir_file:
+        given = GivenMission(read_record(TaskIR, task_ir_file), aircraft)
+        planned = plan_mission(given, task_ir_file.name, world, start, endurance_s=endurance, airborne=airborne)
+        raise typer.Exit(0 if outputs.deliver(planned, None) else 1)
+    vera = vera_on(model, base_url, aircraft)
 
-    if not as_json:
-        print_mission(planned, world)
-    if plot:
-        from uav_leaderboard import draw_mission
+    def flies(sentence: str) -> bool:
+        dialogue = MissionDialogue(vera, sentence, world, start, endurance_s=endurance, airborne=airborne)
+        answer_questions(dialogue, answers or (), quiet=as_json, ask=asking)
+        return outputs.deliver(dialogue.planned, dialogue.question)
 
-        task_ir = None if prediction.decision is Decision.NEED_CLARIFICATION else planned.task_ir
-        draw_mission(
-            world.map, prediction.trajectory, plot, task_ir=task_ir, title=planned.instruction, start=planned.start
-        )
-        notes.append(f"Wrote {plot}")
-    if export and prediction.decision is Decision.SAT:
-        notes += export_flight(
-            prediction.trajectory,
-            prediction.stl,
-            world,
-            planned.start,
-            export,
-            autopilot=flown_by.autopilot,
-            vehicle=aircraft if vehicle else None,
-            parameters=flown_by.parameters,
-        ).lines()
-    elif export:
-        notes.append(f"{export} not written: only a verified flight is exported")
-    if as_json:
-        print(prediction.model_dump_json(exclude_none=True))
-    print_lines(notes, stderr=as_json)
-    if prediction.decision is not Decision.SAT:
-        raise typer.Exit(1)
-
-
-def _ask(planned: "PlannedMission") -> str | None:
-    """The instruction with the operator's answer in it; None if there is no question, or no answer."""
-    from uav_agents.vera import with_answer
-    from uav_eval.cli._report import print_lines
-
-    task_ir = planned.task_ir
-    if not (task_ir and task_ir.uncertainty):
-        return None
-    doubt = task_ir.uncertainty[0]
-    print_lines([planned.prediction.message or ""])
-    print_lines([f'Say what should stand in place of "{doubt.text}", or nothing to stop.'] if doubt.span else [])
-    if not (answer := typer.prompt(">", default="", show_default=False, prompt_suffix=" ").strip()):
-        return None
-    mended = with_answer(planned.instruction, doubt, answer)
-    print_lines([f"Mission: {mended}", ""])
-    return mended
+    if instruction is not None:
+        raise typer.Exit(0 if flies(instruction) else 1)
+    for sentence in typed_missions():
+        try:
+            flies(sentence)
+        except InputError as error:
+            print_lines([f"error: {error}"], stderr=True)

@@ -21,6 +21,7 @@ def verify(
         ),
     ],
     map_file: Annotated[Path, typer.Option("--map", metavar="FILE", help="The map, with its standing rules.")],
+    mission: Annotated[str | None, typer.Option(metavar="SENTENCE", help="The mission, in plain English.")] = None,
     stl: Annotated[str | None, typer.Option(metavar="FORMULA", help="The mission, as a formula.")] = None,
     task_ir: Annotated[Path | None, typer.Option(metavar="FILE", help="The mission, as a TaskIR.")] = None,
     from_s: Annotated[float | None, typer.Option("--from", metavar="S", help="Start at this time of the file.")] = None,
@@ -54,13 +55,13 @@ def verify(
     from uav_nl2stl import verifier
     from uav_nl2stl.flight_files import PlanOptions, read_flight
     from uav_nl2stl.logic import Formula
-    from uav_nl2stl.mission import compile_mission
+    from uav_nl2stl.mission import compile_mission, read_back
     from uav_nl2stl.world import load_world
     from uav_schemas import InitialState, TaskIR
     from uav_schemas.files import read_record
 
-    if stl is not None and task_ir is not None:
-        raise InputError("give --stl or --task-ir, not both")
+    if sum(given is not None for given in (mission, stl, task_ir)) > 1:
+        raise InputError("give --mission, --stl or --task-ir: one, not both")
     world = load_world(map_file)
     options = PlanOptions.from_text(
         autopilot=autopilot, home=home, airborne=airborne, finish=finish, parameters=parameters
@@ -69,9 +70,16 @@ def verify(
         flight, world, from_s=from_s, to_s=to_s, ground_elevation_m=ground_elevation, plan_options=options
     )
     formula: Formula | str | None = stl
+    _, x, y, z = record.trajectory[0]
     if task_ir is not None:
-        _, x, y, z = record.trajectory[0]
         formula = compile_mission(read_record(TaskIR, task_ir), world, InitialState(x=x, y=y, z=z)).stl
+    if mission is not None:
+        from uav_eval.workflows.plan import read_mission
+
+        start = InitialState(x=x, y=y, z=z)
+        read = compile_mission(read_mission(mission, world, start), world, start)
+        formula = read.stl
+        print_lines(["Understood as", *(f"  {line}" for line in read_back(read.form, world)), ""], stderr=as_json)
     if record.plan:
         diagnostic, _ = record.plan.verify(world, formula)
     else:
@@ -79,7 +87,9 @@ def verify(
 
     notes = [f"Note: {note}" for note in record.notes]
     if formula is None:
-        notes.append("Note: No mission was given (--stl or --task-ir), so only the standing rules were checked.")
+        notes.append(
+            "Note: No mission was given (--mission, --stl or --task-ir), so only the standing rules were checked."
+        )
     output = diagnostic.model_dump(mode="json")
     if drift:
         from uav_nl2stl.verifier.drift import ErrorModel, drift_risk

@@ -2,21 +2,24 @@
 
 from dataclasses import dataclass
 
-from uav_agents import Agent, Budget, Settings
+from uav_agents import Budget, Settings
 from uav_agents.chat import ModelSpec, ServerModel
 from uav_agents.vera import Vera
 from uav_agents.vera.agent import build
+from uav_agents.vera.questions import worded
 from uav_eval.workflows.run import require_server, train_examples
 from uav_nl2stl.logic import to_text
 from uav_nl2stl.mission import compile_mission
 from uav_nl2stl.planning import FlightStatus, explain_conflict, fly_mission
 from uav_nl2stl.world import World
-from uav_schemas import AgentInput, Decision, Prediction, TaskIR
+from uav_schemas import AgentInput, Decision, InitialState, InputError, Prediction, TaskIR
 from uav_schemas.files import validate
 from uav_schemas.vehicle import DEFAULT_PRESET, Vehicle, load_vehicle
 
-__all__ = ["GivenMission", "chosen_vehicle", "vera_on"]
+__all__ = ["GivenMission", "chosen_vehicle", "read_mission", "vera_on"]
 
+_FOR_A_BRIEFING = Budget(max_new_tokens=4096, llm_timeout_s=120)
+"""An operator's mission may be longer than any task that the registered budget is for."""
 _DECISIONS = {
     FlightStatus.FLOWN: Decision.SAT,
     FlightStatus.IMPOSSIBLE: Decision.UNSAT,
@@ -54,7 +57,7 @@ class GivenMission:
         decision, message = _DECISIONS.get(outcome.status, Decision.ERROR), " ".join(outcome.notes) or outcome.reason
         if decision is Decision.UNSAT:
             conflict, proof = (
-                explain_conflict(self.task_ir, world, start),
+                explain_conflict(self.task_ir, world, start, vehicle=self.vehicle),
                 "" if outcome.certificate else " This is proven on the lattice only.",
             )
             message = conflict.describe() if conflict else f"Impossible: {outcome.reason}.{proof}"
@@ -69,12 +72,22 @@ class GivenMission:
         )
 
 
-def vera_on(model: str | None, base_url: str | None, vehicle: Vehicle | None = None) -> Agent:
+def vera_on(model: str | None, base_url: str | None, vehicle: Vehicle | None = None) -> Vera:
     """With no model, the embedded one. A chat model is handed train examples, as in a run."""
     if not (model or base_url):
         return Vera(vehicle=vehicle)
     require_server(model, base_url)
     spec = validate(ModelSpec, {"name": model, "base_url": base_url}, "the model")
-    agent = build("vera", Settings(ServerModel(spec, Budget()), examples=train_examples()))
+    agent = build("vera", Settings(ServerModel(spec, _FOR_A_BRIEFING), examples=train_examples()))
     agent.vehicle = vehicle
     return agent
+
+
+def read_mission(sentence: str, world: World, start: InitialState) -> TaskIR:
+    """What a sentence asks of a flight from that start. One that needs a question is an InputError that asks it."""
+    if not sentence.strip():
+        raise InputError("the instruction is empty")
+    task_ir = Vera().read(sentence, world, start)
+    if task_ir.uncertainty:
+        raise InputError(f"the mission needs an answer first. {worded(task_ir.uncertainty, world)}")
+    return task_ir

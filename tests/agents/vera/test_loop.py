@@ -1,7 +1,7 @@
 import pytest
 
 from uav_agents import Settings, build_agent
-from uav_agents.chat import ModelTimeout, Reply, ScriptedModel
+from uav_agents.chat import ModelTimeout, ScriptedModel
 from uav_agents.vera import Options
 from uav_agents.vera.chat_proposer import ChatProposer
 from uav_agents.vera.options import VARIANTS
@@ -112,13 +112,6 @@ def test_without_unsat_detection_it_flies_anyway(solve, scripted):
 def test_without_a_typed_ir_nothing_notices_an_omission(solve, scripted):
     answer = solve(OMISSION, scripted("eventually A"), options=Options(typed_ir=False))
     assert (answer.decision, answer.stl, answer.task_ir) == ("SAT", "F in(pad_B)", None)
-
-
-def test_a_chat_model_can_be_the_proposer(solve):
-    model = ScriptedModel(Reply(text="reach A avoid B", truncated=True), "reach A", "```\nreach A avoid B\n```")
-    answer = solve(OMISSION, ChatProposer(model))
-    assert answer.decision == "SAT"
-    assert "the hospital" in model.calls[2][-1].content
 
 
 def test_a_model_that_hangs_is_a_timeout(solve):

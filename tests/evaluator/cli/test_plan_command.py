@@ -63,6 +63,25 @@ def test_in_a_terminal_it_asks_and_goes_on(plan, monkeypatch):
     assert "Reach North School." in done.out
 
 
+def test_a_question_is_answered_through_json_and_the_limit_stays(plan):
+    instruction = "Fly to the school. Stay below 90 m."
+    asked = json.loads(plan(instruction, "--json").out)["question"]
+    assert [choice["entity_id"] for choice in asked["choices"]] == ["school_zone_1", "school_zone_2"]
+    flown = json.loads(plan(instruction, "--json", "--answer", 2, "--endurance", 600, start="pad A").out)
+    assert flown["preflight"]["enforced"] == ["Reach East School.", "Stay at or below 90 m."]
+    assert flown["trajectory"][0][3] == 0
+    assert flown["preflight"]["battery_left_s"] == pytest.approx(600 - flown["trajectory"][-1][0])
+
+
+def test_a_terminal_takes_one_mission_after_another(cli, data_dir, monkeypatch):
+    typed = iter(["Go to depot 2.", "Go to pad B.", ""])
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr(typer, "prompt", lambda *arguments, **options: next(typed))
+    done = cli("plan", "--map", data_dir / "riverside.map.json", "--start", "40,40,60")
+    assert (done.code, done.out.count("Preflight")) == (0, 2)
+
+
 @pytest.mark.parametrize(
     ("instruction", "start", "cause"),
     [

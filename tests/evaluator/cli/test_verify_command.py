@@ -54,6 +54,13 @@ def test_a_task_ir_is_compiled_from_the_first_point(verify, tmp_path, target, co
     assert verify(TO_THE_CHARGER, "--task-ir", tmp_path / "ir.json").code == code
 
 
+@pytest.mark.parametrize(("place", "code"), [("charging point 1", 0), ("pad B", 1), ("the school", 2)])
+def test_the_mission_may_be_a_sentence(verify, place, code):
+    done = verify(TO_THE_CHARGER, "--mission", f"Fly to {place}.")
+    assert done.code == code
+    assert (f"Reach {place}." in done.out) or ("Which one is meant?" in done.err)
+
+
 def test_from_and_to_choose_a_part_whose_time_starts_at_zero(verify):
     flight = [[0, 40, 40, 100], [10, 40, 40, 60], [20, 125, 45, 60], [30, 125, 45, 100]]
     stl = "G(altitude <= 60) & F[0,10] in(charger_1)"

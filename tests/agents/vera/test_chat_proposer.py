@@ -1,0 +1,115 @@
+import json
+
+import pytest
+
+from uav_agents import Budget
+from uav_agents.chat import Reply, ScriptedModel
+from uav_agents.vera import Options, Vera, read_back
+from uav_agents.vera.chat.candidates import candidates_for
+from uav_agents.vera.chat_proposer import ChatProposer
+from uav_schemas import InitialState
+
+START = InitialState(x=40, y=40, z=60, endurance_s=900)
+
+
+def read(world, instruction, *answers):
+    """The readback, or the questions; and the model."""
+    model = ScriptedModel(*(json.dumps(each) if isinstance(each, dict) else each for each in answers))
+    vera = Vera(ChatProposer(model), budget=Budget(llm_repairs=len(answers) - 1), options=Options(enumeration=False))
+    task_ir = vera.read(instruction, world, START)
+    doubts = [f"{doubt.reason}: {doubt.text}" for doubt in task_ir.uncertainty]
+    return doubts or read_back(task_ir, world, START), model
+
+
+def place(name, words, **how):
+    return {"id": name, "words": words, **{key.rstrip("_"): value for key, value in how.items()}}
+
+
+def goal(name, action, target, words, **more):
+    return {"name": name, "action": action, "targets": [target], "words": words, **more}
+
+
+def going(words, **how):
+    return {"entities": [place("p", words, **how)], "goals": [goal("g", "reach", "p", f"Go to {words}")]}
+
+
+def test_the_model_sees_the_sentence_and_may_use_pronouns(riverside):
+    instruction = "Hi! Check depot 2 and the Mill, the latter within two minutes, then RTL. Keep 20% in reserve."
+    answer = {
+        "entities": [place("d", "depot 2", is_="depot_2"), place("m", "the Mill", is_="building_7")],
+        "goals": [
+            goal("a", "hold", "d", "Check depot 2"),
+            goal("b", "hold", "m", "and the Mill"),
+            goal("c", "reach", "home", "then RTL"),
+        ],
+        "sequence": [{"order": [["a", "b"], "c"]}],
+        "time_windows": [
+            {"goal": "b", "latest_s": "two minutes", "words": "the latter within two minutes"},
+            {"reserve_share": "20%", "words": "keep 20 % in reserve"},
+        ],
+        "noted": ["Hi"],
+    }
+    lines, model = read(riverside, instruction, f"Here it is {{sic}}:\n```json\n{json.dumps(answer)}\n```")
+    assert instruction in model.calls[0][-1].content
+    assert all(words in " ".join(lines) for words in ("depot 2", "120 s", "home", "720 s", '"Hi"'))
+
+
+def test_the_map_resolves_a_query(riverside):
+    answer = {
+        "entities": [
+            place("m", "the Mill", is_="building_7"),
+            place("p", "the pad nearest to it", query="the pad nearest to @m"),
+            place("s", "every school", query="all schools"),
+        ],
+        "goals": [goal("a", "hold", "m", "Inspect the Mill"), goal("b", "land", "p", "land on the pad nearest to it")],
+        "sequence": [{"before": "a", "after": "b"}],
+        "avoid": [{"target": "s", "margin_m": "30 ft", "words": "Stay 30 ft from every school", "scope": None}],
+    }
+    instruction = "Inspect the Mill, land on the pad nearest to it. Stay 30 ft from every school."
+    lines = " ".join(read(riverside, instruction, answer)[0])
+    assert all(words in lines for words in ("land at pad B", "North School", "East School", "9.14"))
+
+
+def test_a_goal_at_a_plural_is_a_goal_at_each(riverside):
+    lines, _ = read(riverside, "Go to both schools.", going("both schools", query="all schools"))
+    assert [line.split("each ")[-1] for line in lines] == ["North School.", "East School."]
+
+
+@pytest.mark.parametrize(
+    ("words", "chosen", "doubt"),
+    [
+        ("the school", "school_zone_1", "several_matches"),
+        ("depot 3", "depot_2", "no_match"),
+        ("pad A", "pad_B", "several_matches"),
+        ("the zoo", "zoo_1", "no_match"),
+    ],
+)
+def test_a_model_may_not_guess_a_place(riverside, words, chosen, doubt):
+    assert read(riverside, f"Go to {words}.", going(words, is_=chosen))[0] == [f"{doubt}: {words}"]
+
+
+def test_a_model_may_know_what_the_lexicon_does_not(riverside):
+    words = "where the sick are treated"
+    assert read(riverside, f"Go to {words}.", going(words, is_="hospital_zone_1"))[0] == ["Reach Riverside Hospital."]
+
+
+@pytest.mark.parametrize(
+    ("first", "told"),
+    [
+        (going("pad B", is_="pad_B"), "30 m"),
+        ({**going("pad B", is_="pad_B"), "ceiling": 30}, "no field ceiling"),
+        ({**going("pad B", is_="pad_B"), "noted": ["under no circumstances"]}, "not in the mission"),
+        ('{"goals": [{"name": "g"}], "avoid": [', "not JSON"),
+        (Reply(text="{}", truncated=True), "cut off"),
+    ],
+)
+def test_a_fault_goes_back_to_the_model(riverside, first, told):
+    mended = going("pad B", is_="pad_B") | {"metric_bounds": [{"signal": "altitude", "max": 30, "words": "below 30 m"}]}
+    lines, model = read(riverside, "Go to pad B below 30 m.", first, mended)
+    assert told in model.calls[1][-1].content
+    assert "30 m" in lines[-1]
+
+
+def test_candidates_are_found_by_name_slip_and_sort(riverside):
+    found = candidates_for("From Riversde to the mill, over a school.", riverside, START)
+    assert set(found) == {"hospital_zone_1", "building_7", "school_zone_1", "school_zone_2"}
