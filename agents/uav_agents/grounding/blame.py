@@ -5,7 +5,7 @@ from typing import NamedTuple
 from uav_agents.grounding.phrases import ground_phrase
 from uav_agents.grounding.positions import read_offset
 from uav_agents.grounding.referent import AT_HOME
-from uav_agents.grounding.relations import ranking_in, relations_in
+from uav_agents.grounding.relations import Ranking, Relation, ranking_in, relations_in
 from uav_nl2stl.world import World
 from uav_schemas.task_ir import Doubt
 from uav_schemas.world import InitialState
@@ -24,7 +24,9 @@ def fault_in(phrase: str, world: World, start: InitialState) -> PhraseFault:
     if (offset := read_offset(phrase)) and offset.anchor and offset.anchor in phrase:
         return PhraseFault(offset.anchor, measured_from=True)
     ranking = ranking_in(phrase)
-    for cut in (*filter(None, [ranking]), *relations_in(phrase)):
+    cuts: list[Ranking | Relation] = [ranking] if ranking else []
+    cuts += relations_in(phrase)
+    for cut in cuts:
         if cut.anchor and cut.head in phrase and cut.anchor in phrase:
             head, anchor = (ground_phrase(part, world, start, [AT_HOME]) for part in (cut.head, cut.anchor))
             if head.doubt is not Doubt.NO_MATCH and anchor.doubt is Doubt.NO_MATCH:

@@ -102,7 +102,9 @@ def _street_by(entity: Entity, world: World) -> str | None:
     streets = [each for index in near if (each := world.map.entities[index]).category == "street" and each.names]
     if entity.category == "street" or not streets:
         return None
-    return min(streets, key=lambda each: world.polygon(each.id).distance(world.polygon(entity.id).centroid)).names[0]
+    centre = world.polygon(entity.id).centroid
+    nearest: Entity = min(streets, key=lambda each: world.polygon(each.id).distance(centre))
+    return nearest.names[0]
 
 
 def words_for(entity_id: str, world: World) -> str:

@@ -210,8 +210,8 @@ def _with_word(keys: Keys, at: int, index: PlaceIndex) -> set[str]:
         each
         for each in having
         for name in index.names[each]
-        if (at and keys[at - 1 : at + 1] in pairwise(name))
-        or keys[at : at + 2] in pairwise(name)
+        if (at and (keys[at - 1], keys[at]) in pairwise(name))
+        or (at + 1 < len(keys) and (keys[at], keys[at + 1]) in pairwise(name))
         or (name[-1] == keys[at] and (name[:-1] in index.nouns or len("".join(name[:-1])) <= 1))
     }
 
@@ -221,7 +221,7 @@ def _by_standing(entity_ids: set[str], keys: Keys, index: PlaceIndex) -> tuple[I
     spans = (keys[first:stop] for stop in range(len(keys) + 1) for first in range(stop))
     said = [index.members(noun.sort) for span in spans if (noun := index.nouns.get(span))]
     ending = next((index.nouns[keys[first:]] for first in range(len(keys)) if keys[first:] in index.nouns), None)
-    proper, derived = set(), set()
+    proper, derived = set[str](), set[str]()
     for each in entity_ids:
         entity = index.world.entity(each)
         category = category_of(entity)

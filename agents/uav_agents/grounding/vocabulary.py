@@ -63,7 +63,7 @@ def sorts() -> tuple[Sort, ...]:
 def terms_of(text: str) -> list[Term]:
     """Without articles and the links inside names, so that "Rue de la Paix" and "rue Paix" are the same."""
     words, links, short = split_words(text), lexicon().links, phrasing().abbreviations
-    terms = []
+    terms: list[Term] = []
     for place, word in enumerate(words):
         last = place == len(words) - 1
         elided = text[word.start - 1 : word.start] in ("'", "’") if word.key == "s" else False

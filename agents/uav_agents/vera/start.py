@@ -20,7 +20,7 @@ _NUMBER = r"([-+]?\d+(?:\.\d+)?)"
 _NAMED_AXES = re.compile(rf"x[ =:]*{_NUMBER}[ ,]+y[ =:]*{_NUMBER}[ ,]+z[ =:]*{_NUMBER}", re.IGNORECASE)
 _WITH_HEIGHT = re.compile(r"(.+?)[ ,]+(?:at )?(\d+(?:\.\d+)? ?(?:m|ft)|(?<=[EW],)\d+(?:\.\d+)?)(?: up| agl)?", re.I)
 _NEAR_THE_ORIGIN_DEG = 0.5
-_AROUND_A_POINT_M = 60.0
+_NEARBY_M = 60.0
 _ROOM_M = (3.0, 0.2)
 _MOST_OFFERED = 6
 
@@ -100,24 +100,26 @@ def check_start(point: Point, world: World) -> None:
 
 
 def take_off_point(place: Entity, world: World) -> Point | None:
-    """The spot nearest its middle with open sky above: on a roof for a building, and on the ground by a shop."""
-    footprint = world.polygon(place.id)
-    centre = footprint.centroid if footprint.covers(footprint.centroid) else footprint.representative_point()
+    """The spot nearest its middle with open sky above. A shop, or a place with no room, starts on the ground nearby."""
     if place.kind in (Kind.FACE, Kind.OBSTACLE, Kind.NO_FLY_ZONE) or place.track:
         return None
+    footprint = world.polygon(place.id)
+    centre = footprint.centroid if footprint.covers(footprint.centroid) else footprint.representative_point()
     on_a_roof = place.kind in (Kind.BUILDING, Kind.PAD, Kind.CHARGER, Kind.STATION)
     level_m = world.surface_m(centre.x, centre.y, place.z[1]) if on_a_roof else -1.0
-    area = footprint.buffer(_AROUND_A_POINT_M) if place.kind is Kind.POINT else footprint.buffer(-0.2)
+    own = None if place.kind is Kind.POINT else _clear_spot(footprint.buffer(-0.2), centre, level_m, world)
+    if own or place.kind not in (Kind.POINT, Kind.ZONE, Kind.BUILDING) or world.is_blocked(place.id):
+        return own
+    return _clear_spot(footprint.buffer(_NEARBY_M), centre, -1.0, world)
+
+
+def _clear_spot(area: shapely.Geometry, centre: shapely.Point, level_m: float, world: World) -> Point | None:
+    """Clear of all that is solid or closed above `level_m`, with some room to spare if there is any."""
     area &= shapely.box(0, 0, *world.map.size)
     nearby = shapely.dwithin(world.polygons, area, world.rules.min_clearance_m + max(_ROOM_M))
     entities = (world.map.entities[index] for index in nearby.nonzero()[0])
-    in_the_way = shapely.union_all(
-        [
-            world.polygon(each.id)
-            for each in entities
-            if (each.solid or each.kind is Kind.NO_FLY_ZONE) and each.permanent and each.z[1] > level_m + 0.01
-        ]
-    )
+    barring = (each for each in entities if (each.solid or each.kind is Kind.NO_FLY_ZONE) and each.permanent)
+    in_the_way = shapely.union_all([world.polygon(each.id) for each in barring if each.z[1] > level_m + 0.01])
     for room_m in _ROOM_M:
         free = area - in_the_way.buffer(world.rules.min_clearance_m + room_m)
         if not free.is_empty:

@@ -6,8 +6,9 @@ from uav_agents import Budget
 from uav_agents.chat import Reply, ScriptedModel
 from uav_agents.vera import Options, Vera, read_back
 from uav_agents.vera.chat.candidates import candidates_for
+from uav_agents.vera.chat.demonstration import demonstration
 from uav_agents.vera.chat_proposer import ChatProposer
-from uav_schemas import InitialState
+from uav_schemas import InitialState, TaskIR
 
 START = InitialState(x=40, y=40, z=60, endurance_s=900)
 
@@ -88,6 +89,23 @@ def test_a_model_may_not_guess_a_place(riverside, words, chosen, doubt):
     assert read(riverside, f"Go to {words}.", going(words, is_=chosen))[0] == [f"{doubt}: {words}"]
 
 
+def test_nor_may_it_guess_through_a_query(riverside):
+    assert read(riverside, "Go to the school.", going("the school", query="North School"))[0] == [
+        "several_matches: the school"
+    ]
+
+
+def test_a_demonstration_is_an_answer_that_gives_its_gold_back(riverside):
+    instruction = "Land on the nearest pad within 90 s."
+    gold = TaskIR(
+        entities=[{"id": "pad", "select": {"rank": "nearest", "kind": "pad"}, "span": (8, 23)}],
+        goals=[{"name": "g", "action": "land", "targets": ["pad"], "span": (0, 23)}],
+        time_windows=[{"goal": "g", "latest_s": 90, "span": (24, 35)}],
+    )
+    (line,), _ = read(riverside, instruction, demonstration(gold, instruction))
+    assert line.startswith("Land at pad B") and "90 s" in line
+
+
 def test_a_model_may_know_what_the_lexicon_does_not(riverside):
     words = "where the sick are treated"
     assert read(riverside, f"Go to {words}.", going(words, is_="hospital_zone_1"))[0] == ["Reach Riverside Hospital."]
@@ -97,6 +115,7 @@ def test_a_model_may_know_what_the_lexicon_does_not(riverside):
     ("first", "told"),
     [
         (going("pad B", is_="pad_B"), "30 m"),
+        (going("pad B below 30 m", is_="pad_B"), "not in its query"),
         ({**going("pad B", is_="pad_B"), "ceiling": 30}, "no field ceiling"),
         ({**going("pad B", is_="pad_B"), "noted": ["under no circumstances"]}, "not in the mission"),
         ('{"goals": [{"name": "g"}], "avoid": [', "not JSON"),

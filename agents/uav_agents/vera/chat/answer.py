@@ -172,7 +172,7 @@ class _LooseTaskIR:
         )
         key = "over" if "over" in limit else "target"
         if key not in limit:
-            names = [{}]
+            names: list[Json] = [{}]
         elif limit.get("signal") == "within":
             names = [{key: self._one(limit[key])}]
         else:

@@ -1,11 +1,12 @@
 """The places of a model's answer on the map. It gives ids or a query, and the map has the last word on both."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from uav_agents.chat import ReplyError
-from uav_agents.grounding import Referent, ground_phrase
+from uav_agents.grounding import Referent, find_quantities, ground_phrase
 from uav_agents.grounding.name_fits import whole_name
 from uav_agents.grounding.place_index import PlaceIndex
 from uav_agents.grounding.referent import AT_HOME
@@ -81,10 +82,24 @@ class AnswerPlaces:
         if not ids and not entry.get("query") and entry.get("id") in self._world.index:
             ids = (entry["id"],)
         if ids and all(each in self._world.index for each in ids):
+            self._require_measures(spans, "", entry)
             return self._checked(ids, words, entry)
         # What is given as an id, and is none, may still be words that the map knows.
         query = str(entry.get("query") or (ids[0] if len(ids) == 1 else words))
-        return self._ground(query)
+        self._require_measures(spans, query, entry)
+        found = self._ground(query)
+        reworded = not set(name_keys(re.sub(r"@\S+", "", query))) <= set(name_keys(self._text))
+        chosen = reworded and len(found.entity_ids) == 1 and not found.doubt
+        return self._checked(found.entity_ids, words, entry) if chosen else found
+
+    def _require_measures(self, spans: list[Span], query: str, entry: Json) -> None:
+        """No check looks for numbers inside a place's words, so a limit could be lost there."""
+        asked = {round(said.value, 1) for said in find_quantities(query)}
+        for words in (self._text[slice(*span)] for span in spans):
+            measures = (said for said in find_quantities(words) if said.dimension not in (None, "count"))
+            lost = [said.text for said in measures if round(said.value, 1) not in asked]
+            if lost and not entry.get("ignored") and not whole_name(words, PlaceIndex.of(self._world)):
+                raise ReplyError(f'"{lost[0]}" is in the words of the place {entry.get("id")}, and not in its query')
 
     def _ground(self, query: str) -> Referent:
         """`@name` in a query stands for an earlier entity."""
@@ -139,7 +154,7 @@ class AnswerPlaces:
             if referent.doubt:
                 continue
             defined = {"position": referent.position, "every": referent.every}
-            for number, span in enumerate(place.spans or [None]):  # type: ignore[list-item]
+            for number, span in enumerate(place.spans or [None]):
                 said = {"span": span, "text": span and self._text[slice(*span)], "ignored": place.ignored}
                 names = replace(place, referent=referent).names
                 mentions += [{"id": name, **said, **(defined if number == 0 else {})} for name in names]
