@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from uav_schemas.base import Record
+from uav_schemas.base import Record, added
 
 Unit = Literal["m", "s", "m/s"]
 
@@ -45,6 +45,20 @@ class Rule(StrEnum):
     """Of a flight plan that has one."""
 
 
+class Violation(Record):
+    """The first thing that breaks a clause. For a goal that is missed, the deadline or the closest approach."""
+
+    text: str = Field(description='What the flight did, such as "entered School 3 at 41.2 s, 6 m deep"')
+    t: float
+    x: float
+    y: float
+    z: float
+    until_s: float | None = Field(None, description="When this first breach of a limit ends")
+    amount: float | None = Field(None, description="By how much, at the worst of this breach")
+    unit: Unit | None = None
+    place: str | None = Field(None, description="The id of the entity concerned")
+
+
 class ClauseMargin(Record):
     clause: str
     rule: Rule | None = Field(None, description="The standing rule, or null for a clause of the mission")
@@ -52,6 +66,7 @@ class ClauseMargin(Record):
     margin: float | None = None
     unit: Unit | None = None
     slack_s: float | None = Field(None, description="For a goal with a deadline: the seconds to spare")
+    violation: Violation | None = added(None, "Of a clause that failed")
 
 
 class TracePoint(Record):
@@ -82,3 +97,8 @@ class Diagnostic(Record):
     @property
     def passed(self) -> bool:
         return self.status is Status.PASSED
+
+    @property
+    def violations(self) -> list[Violation]:
+        """One for each failed clause, the earliest first."""
+        return sorted((clause.violation for clause in self.clauses if clause.violation), key=lambda each: each.t)

@@ -13,6 +13,7 @@ from uav_nl2stl.verifier.counterexample import Counterexample, find_counterexamp
 from uav_nl2stl.verifier.exact import ExactMonitor
 from uav_nl2stl.verifier.flight import Flight
 from uav_nl2stl.verifier.standing import standing_rules
+from uav_nl2stl.verifier.violations import first_violation
 from uav_nl2stl.world import TrajectoryError, TrajectoryLimitError, World, as_trajectory
 from uav_schemas.diagnostic import ClauseMargin, Diagnostic, Rule, Stage, Status
 from uav_schemas.world import InitialState, WorldMap
@@ -123,6 +124,7 @@ class _Judge:
             margin=finite_or_none(margin),
             unit=clause.unit,
             slack_s=finite_or_none(slack_s),
+            violation=None if passed else first_violation(formula, self._trace, self._exact),
         )
 
     def holds_as_ltl(self, formula: f.Formula) -> bool:

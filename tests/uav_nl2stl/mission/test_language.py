@@ -339,6 +339,7 @@ def test_the_verifier_passes_the_row_and_fails_what_breaks_it(row, town):
         bad = verify(flown(row.start.position, *moves), town, mission.stl, start=row.start)
         assert bad.stage == "STL_ROBUSTNESS", (moves, bad.violated_clause)
         assert bad.repair_hint and bad.counterexample_trace
+        assert bad.violations and not any(set("<>=&|") & set(each.text) for each in bad.violations)
 
 
 @each_row

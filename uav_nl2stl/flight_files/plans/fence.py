@@ -10,7 +10,7 @@ import shapely
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.geo.frame import LocalFrame
 from uav_nl2stl.world.trajectory import positions_at
-from uav_schemas.diagnostic import ClauseMargin, Diagnostic, Rule, Stage, Status, TracePoint
+from uav_schemas.diagnostic import ClauseMargin, Diagnostic, Rule, Stage, Status, TracePoint, Violation
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,10 @@ def with_fence(diagnostic: Diagnostic, trajectory: Floats, fence: Sequence[Fence
         side = "inside" if area.is_inclusion else "outside"
         margin_m, (t, x, y, z) = _least_margin(trajectory, area.shape(frame), area.is_inclusion)
         text = f"stay {side} area {number} of the plan's own geofence"
-        clause = ClauseMargin(clause=text, rule=Rule.GEOFENCE, passed=margin_m > 0, margin=margin_m, unit="m")
+        violation = None if margin_m > 0 else _first_crossing(trajectory, area, frame, number, margin_m)
+        clause = ClauseMargin(
+            clause=text, rule=Rule.GEOFENCE, passed=margin_m > 0, margin=margin_m, unit="m", violation=violation
+        )
         least_m = min(margin_m, margin_m if diagnostic.margin_m is None else diagnostic.margin_m)
         update: dict[str, object] = {"clauses": (*diagnostic.clauses, clause), "margin_m": least_m}
         if diagnostic.passed:
@@ -51,6 +54,16 @@ def with_fence(diagnostic: Diagnostic, trajectory: Floats, fence: Sequence[Fence
             }
         diagnostic = diagnostic.model_copy(update=update)
     return diagnostic
+
+
+def _first_crossing(trajectory: Floats, area: FenceArea, frame: LocalFrame, number: int, margin_m: float) -> Violation:
+    shape = area.shape(frame)
+    points = positions_at(trajectory, np.union1d(trajectory[:, 0], np.arange(0, trajectory[-1, 0], 0.1)))
+    beyond = points[shapely.intersects_xy(shape, points[:, 1], points[:, 2]) != area.is_inclusion]
+    t, x, y, z = beyond[0].tolist() if len(beyond) else _least_margin(trajectory, shape, area.is_inclusion)[1]
+    did = "left" if area.is_inclusion else "entered"
+    text = f"{did} area {number} of the plan's own geofence at {t:.1f} s, by {abs(margin_m):.1f} m"
+    return Violation(text=text, t=t, x=x, y=y, z=z, amount=abs(margin_m), unit="m")
 
 
 def _least_margin(trajectory: Floats, shape: Any, is_inclusion: bool) -> tuple[float, list[float]]:
