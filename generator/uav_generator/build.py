@@ -1,14 +1,19 @@
 """Seeds in, a folder of splits out. Each city has its own seed, so workers and shards do not change the content."""
 
+import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from uav_generator.graded import rows as graded
+from uav_generator.graded.resuming import UNFINISHED, kept_town_rows
+from uav_generator.graded.schedule import SIZES, TownOrder, town_orders
 from uav_generator.holdouts import features
 from uav_generator.labels import Sample
 from uav_generator.sampler import sample_batch
@@ -23,11 +28,11 @@ from uav_nl2stl.dataset import (
     content_hash,
     map_hash,
 )
-from uav_schemas import InputError, ManifestRow, Task
+from uav_schemas import InputError, ManifestRow, Task, WorldMap
 from uav_schemas.dataset import SPLITS
 from uav_schemas.files import PathLike, write_atomically
 
-__all__ = ["generate"]
+__all__ = ["generate", "stream_tasks"]
 
 VERSION = "1.0.0"
 BENCHMARK_SEED = 1
@@ -52,6 +57,7 @@ def generate(
     workers: int = 1,
     replace: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    version: str = VERSION,
 ) -> DatasetInfo:
     """Write `splits` to the folder `out`. The defaults rebuild the benchmark.
 
@@ -59,11 +65,13 @@ def generate(
     """
     folder, splits = Path(out), list(dict.fromkeys(splits))
     _check_request(splits, size, shard, workers)
+    if version not in (VERSION, graded.VERSION):
+        raise InputError(f"no data version {version!r}; choose from {VERSION}, {graded.VERSION}")
     if (folder / INFO_FILE).exists() and not replace:
         raise InputError(f"{folder} already holds a dataset; choose another folder, or pass --replace")
-    work = []
+    work: list[Batch | TownOrder] = []
     for split in splits:
-        whole = batches(split, size or PROFILES[split].size, seed)
+        whole = _cities(version, split, size, seed)
         if len(whole) < shard[1]:
             raise InputError(f"{split} has {len(whole)} cities at this size, too few for {shard[1]} shards")
         work += whole[shard[0] - 1 :: shard[1]]
@@ -73,17 +81,39 @@ def generate(
         raise InputError(f"cannot write {folder}: {error.strerror}") from None
 
     rows: dict[str, list[GeneratedTask]] = {split: [] for split in splits}
-    for done, (batch, made) in enumerate(zip(work, _in_parallel(work, workers), strict=True), start=1):
+    for done, (batch, made) in enumerate(zip(work, _in_parallel(work, workers, folder), strict=True), start=1):
         rows[batch.split] += made
         on_progress(done, len(work))
     for split in splits:
         _write_split(folder / split, rows[split])
     sizes = {split: len(rows[split]) for split in splits}
     info = DatasetInfo(
-        version=VERSION, hash=content_hash(splits, folder), seed=seed, splits=sizes, shard=shard, canary=CANARY
+        version=version, hash=content_hash(splits, folder), seed=seed, splits=sizes, shard=shard, canary=CANARY
     )
     write_atomically(folder / INFO_FILE, info.model_dump_json(indent=2) + "\n")
+    shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
     return info
+
+
+def stream_tasks(seed: int) -> Iterator[tuple[Task, WorldMap]]:
+    """Train tasks of data 2, each with its map, without end. The benchmark's own train split has the seed 1."""
+    for order in town_orders("train", seed, None):
+        town = graded.town_rows(order)
+        yield from ((task, town.map) for task in town.tasks)
+
+
+def _cities(version: str, split: str, size: int | None, seed: int) -> Sequence[Batch | TownOrder]:
+    if version == VERSION:
+        return batches(split, size or PROFILES[split].size, seed)
+    return list(town_orders(split, seed, size or SIZES[split]))
+
+
+def _build_city(city: Batch | TownOrder, commit: str, folder: Path) -> list[GeneratedTask]:
+    if isinstance(city, Batch):
+        return build_batch(city, commit)
+    town = kept_town_rows(city, commit, folder)
+    map_row = MapRow(map_id=town.map.map_id, map=town.map.model_dump_json(exclude_none=True))
+    return [GeneratedTask(task, map_row, row) for task, row in zip(town.tasks, town.manifest, strict=True)]
 
 
 def build_batch(batch: Batch, commit: str = "unknown") -> list[GeneratedTask]:
@@ -106,13 +136,13 @@ def _check_request(splits: list[str], size: int | None, shard: tuple[int, int], 
         raise InputError(f"there must be at least one worker, not {workers}")
 
 
-def _in_parallel(work: list[Batch], workers: int) -> Iterator[list[GeneratedTask]]:
-    commits = [_generator_commit()] * len(work)
+def _in_parallel(work: list[Batch | TownOrder], workers: int, folder: Path) -> Iterator[list[GeneratedTask]]:
+    build = partial(_build_city, commit=_generator_commit(), folder=folder)
     if workers == 1:
-        yield from map(build_batch, work, commits)
+        yield from map(build, work)
         return
     with ProcessPoolExecutor(min(workers, len(work)), get_context("spawn")) as pool:
-        yield from pool.map(build_batch, work, commits)
+        yield from pool.map(build, work)
 
 
 def _row(sample: Sample, twins: list[Sample], batch: Batch, commit: str) -> GeneratedTask:

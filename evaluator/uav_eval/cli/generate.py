@@ -22,6 +22,7 @@ def register(app: typer.Typer) -> None:
         shard: Annotated[str, typer.Option(help="I/N: write only the I-th of N disjoint parts.")] = "1/1",
         workers: Annotated[int, typer.Option(help="Processes to use. The content does not depend on it.")] = 1,
         replace: Annotated[bool, typer.Option("--replace", help="Write over a dataset in the folder.")] = False,
+        data_version: Annotated[str, typer.Option(help="The version to make: 1.0.0 or 2.0.0.")] = "1.0.0",
     ) -> None:
         """Rebuild the benchmark, or make fresh splits from another seed."""
         from rich.console import Console
@@ -42,6 +43,7 @@ def register(app: typer.Typer) -> None:
                 shard=(int(parts[1]), int(parts[2])),
                 workers=workers,
                 replace=replace,
+                version=data_version,
                 on_progress=lambda done, total: progress.update(bar, completed=done, total=total),
             )
         sizes = ", ".join(f"{name} {count}" for name, count in info.splits.items())

@@ -9,6 +9,11 @@ STEPS = (
     *("reach", "hold", "inspect", "either", "any_order", "order", "laps", "repeat", "carry", "stopover"),
     *("follow", "orbit", "survey", "fallback", "branch", "nested", "land", "land_fallback", "finish", "home"),
 )
+LIMITS = (
+    *("avoid", "avoid_all", "ceiling", "floor", "cruise", "speed", "pace"),
+    *("clearance", "tether", "once", "response"),
+)
+WAITS = ("not_before", "gap_min")
 TIME_LIMITS = ("deadline", "total", "gap_max", "reserve_share", "reserve_time")
 
 _FLAGS = ("flip", "way_back")

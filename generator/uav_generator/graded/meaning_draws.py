@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from random import Random
 
 from uav_generator.graded.meaning import STEPS, TIME_LIMITS, Demand, Meaning
@@ -36,10 +37,20 @@ _ROLES = {
     **dict.fromkeys(("total", "reserve_time", "deadline", "not_before", "gap_max", "gap_min"), "time"),
     **dict.fromkeys(("once", "mention"), "place"),
     **dict.fromkeys(("home", "remark"), ""),
-    **{"any_order": "place second third?", "fallback": "place second third?", "laps": "place second count"},
-    **{"repeat": "place count", "orbit": "place distance?", "survey": "place distance?", "avoid": "place distance?"},
-    **{"branch": "condition place second", "nested": "condition inner place second third", "avoid_all": "group"},
-    **{"clearance": "distance", "tether": "distance place?", "response": "place second", "reserve_share": "share"},
+    "any_order": "place second third?",
+    "fallback": "place second third?",
+    "laps": "place second count",
+    "repeat": "place count",
+    "orbit": "place distance?",
+    "survey": "place distance?",
+    "avoid": "place distance?",
+    "branch": "condition place second",
+    "nested": "condition inner place second third",
+    "avoid_all": "group",
+    "clearance": "distance",
+    "tether": "distance place?",
+    "response": "place second",
+    "reserve_share": "share",
     "battery": "endurance",
 }
 _LETTERS = {"time": "t", "height": "h", "speed": "v", "distance": "d", "count": "n", "share": "p", "group": "k"}
@@ -63,7 +74,7 @@ def draw_meaning(family: str, random: Random) -> Meaning:
             steps[some(0, 1)] = choose([*_PLAIN, "any_order", "any_order", "nested", "branch", "fallback", "laps"])
             draft.route(steps)
             draft.limits(_EASY_TO_BOUND, some(0, 1))
-            draft.timing(TIME_LIMITS + ("deadline", "total"))
+            draft.timing((*TIME_LIMITS, "deadline", "total"))
         case "closure":
             draft.route([choose(["any_order", "order"]), *(choose(_WIDER) for _ in range(some(0, 2)))])
             draft.limits(("avoid", "avoid_all", "floor", "response"), some(0, 1))
@@ -139,7 +150,7 @@ class _MeaningDraft:
     def timing(self, kinds: tuple[str, ...]) -> None:
         steps = [demand for demand in self.demands if demand.kind in STEPS]
         marks = [step.slots["place"] if step.kind in (*_ONE_VISIT, "land") else "" for step in steps]
-        neighbours = [(one, other) for one, other in zip(marks, marks[1:], strict=False) if one and other]
+        neighbours = [(one, other) for one, other in pairwise(marks) if one and other]
         kind = self._random.choice(kinds)
         if kind in ("gap_max", "gap_min") and neighbours:
             self._add(kind, **dict(zip(("since", "goal"), self._random.choice(neighbours), strict=True)))
@@ -169,7 +180,8 @@ class _MeaningDraft:
         return [
             (role, slot)
             for demand in self.demands
-            if demand.kind in ("reach", "hold", "inspect", "land", "avoid", "ceiling", "floor", "cruise", "speed", "total")
+            if demand.kind
+            in ("reach", "hold", "inspect", "land", "avoid", "ceiling", "floor", "cruise", "speed", "total")
             for role, slot in demand.slots.items()
             if role in ("place", "time", "height", "speed") and uses[slot] == 1
         ]

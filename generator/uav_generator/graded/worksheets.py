@@ -14,7 +14,11 @@ _PER_VOICE = {"train": 32, "dev": 32, "test": 38, "stress": 32}
 _FAMILIES = ("timed", "short", "conditional", "timed", "briefing", "closure", "timed", "short", "timed", "briefing")
 _STRESS_FAMILIES = ("briefing", "timed", "conditional", "timed")
 _LIFTED = {"place": "ban on $place", "speed": "speed limit of $speed", "height": "ceiling of $height"}
-_DISTANCES = {"orbit": ", $distance out from it", "survey": ", lines $distance apart", "avoid": " nor within $distance of it"}
+_DISTANCES = {
+    "orbit": ", $distance out from it",
+    "survey": ", lines $distance apart",
+    "avoid": " nor within $distance of it",
+}
 
 
 @dataclass(frozen=True)
