@@ -40,7 +40,7 @@ class DescribedFits:
         plain = list(fits_of(text, self._index)) if all(each.is_at for each in relations) else []
         if relations and (in_town or any(fit.plural for fit in plain)) and (related := self._by_relation(text)):
             return related
-        plain = [replace(fit, loose=bool(relations)) for fit in plain]
+        plain = [replace(fit, loose=fit.named and bool(relations)) for fit in plain]
         return plain or self._by_relation(text) or self._by_compass(text) or self._by_owner(text)
 
     def _by_relation(self, text: str) -> list[Fit]:

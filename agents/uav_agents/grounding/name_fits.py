@@ -137,7 +137,8 @@ def _spellings(term: Term, terms: list[Term], index: PlaceIndex) -> list[Term]:
     supported = any(other.key in index.by_word and other.key not in index.noun_words for other in others)
     close = [] if is_everyday(term.key) and not term.text.istitle() else index.respellings(term.key)
     if index.knows(term.key) or is_everyday(term.key):
-        close = close if supported and len(term.key) >= 6 else []  # "Princess" for "Princesse"
+        # "Princess" for "Princesse", and "princes" for "Prince's".
+        close = [key for key in close if (supported and len(term.key) >= 6) or (others and f"{key}s" == term.key)]
     elif not supported and len(term.key) < (5 if others else 6):
         close = [key for key in close if len(key) != len(term.key) or sorted(key) == sorted(term.key)]
     if not others and len(term.key) < 8:  # "Chanel" is no chapel

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 import shapely
 
@@ -20,13 +19,15 @@ from uav_schemas.task_ir import Doubt, Position
 from uav_schemas.world import InitialState, Kind
 
 _MOST_WORDS = 30
+_MOST_READINGS = 60
 _EXCEPT = re.compile(r"[ ,(]+(?:except(?: for)?|but not|but|other than|apart from|excluding|besides|save for) ", re.I)
 _REMARK = re.compile(
-    r"(.+?) ?[(\[](.+?)[)\]](.*)|(.+?)(?:,| [-–—]|,? (?=(?:aka|a\.k\.a|i\.e|also known|known as)\b)) ?(.+)"
+    r"(.+?) ?[(\[](.+?)[)\]](.*)|(.+?)(?:,| [-–—]| (?=with )|,? (?=(?:aka|a\.k\.a|i\.e|also known|known as)\b)) ?(.+)"
 )
 _ALIAS = r"(?i)^(?:aka|a\.k\.a\.?|i\.e\.?,?|(?:also )?known as|that is,?|that's|called|id:?) "
-_PART = r"roof ?top|roof|top|center|centre|middle|front door|main entrance|entrance|front|grounds|vicinity|area|site"
-_PART_OF = re.compile(rf"(?:the )?({_PART}) (?:of|to) (.+)|(.+?)(?:['’]s)? (roof ?top|roof)", re.I)
+_WAY_IN = r"(?:(?:main|front) )?(?:door|entrance|gates?|steps)|front|lobby|reception|terrace|courtyard"
+_PART = rf"roof ?top|roof|top|center|centre|middle|{_WAY_IN}|grounds|vicinity|area|site"
+_PART_OF = re.compile(rf"(?:the )?({_PART}) (?:of|to) (.+)|(.+?)(?:['’]s|(?<=\bit)s)? (roof ?top|roof|{_WAY_IN})", re.I)
 _BETWEEN = re.compile(
     r"(?:(?:the |a )?(?:point |spot )?(?:half ?way|mid ?way|mid ?point) )(?:between|of) (.+) and (.+)", re.I
 )
@@ -38,16 +39,31 @@ def ground_phrase(words: str, world: World, start: InitialState, earlier: Sequen
     index, text = PlaceIndex.of(world), " ".join(words.split())
     if len(text.split()) > _MOST_WORDS or len(text) > 20 * _MOST_WORDS:
         return UNKNOWN
-    found = _PhraseReader(index, start, earlier).read(text)
+    try:
+        found = _PhraseReader(index, start, earlier).read(text)
+    except _TangledError:
+        return UNKNOWN
     return replace(found, entity_ids=likeliest(text, index)) if found == UNKNOWN else found
+
+
+class _TangledError(Exception):
+    """The words can be cut up in too many ways to be a phrase for one place."""
 
 
 class _PhraseReader:
     def __init__(self, index: PlaceIndex, start: InitialState, earlier: Sequence[Referent]) -> None:
         self._index, self._world, self._start, self._earlier = index, index.world, start, earlier
         self._around, self._chooser = Surroundings(index, start), Chooser(index, earlier)
-        self.read = cache(self._read)
+        self._known: dict[str, Referent] = {}
         self._fits = DescribedFits(index, self._around, self._chooser, self.read)
+
+    def read(self, text: str) -> Referent:
+        if text not in self._known:
+            if len(self._known) > _MOST_READINGS:
+                raise _TangledError
+            self._known[text] = UNKNOWN  # a rewording may lead back to the same words
+            self._known[text] = self._read(text)
+        return self._known[text]
 
     def _read(self, text: str) -> Referent:
         """The first way of reading that applies decides, even if it ends in a doubt."""
@@ -170,8 +186,14 @@ class _PhraseReader:
         """A roof, a middle or a way in, of a place that the map has as a whole."""
         if (match := _PART_OF.fullmatch(text)) is None:
             return None
+        if match[4] and match[4].istitle() and self._fits.of(without_quantifier(text)[0]):
+            return None  # "Brandenburg Gate" is a name
         part, whole = (match[1] or match[4]).lower(), self.read(match[2] or match[3])
-        if whole.doubt is Doubt.NO_MATCH or whole.position or (match[3] and any(relations_in(text))):
+        if (
+            whole.doubt is Doubt.NO_MATCH
+            or whole.position
+            or (match[3] and (" with " in text or any(relations_in(text))))
+        ):
             return None
         if not whole.is_single or whole.in_pieces:
             return whole
@@ -188,14 +210,12 @@ class _PhraseReader:
                 if roofs
                 else replace(whole, doubt=Doubt.NO_MATCH)
             )
-        return (
-            replace(whole, unchecked=(*whole.unchecked, part))
-            if part.endswith(("door", "entrance", "front"))
-            else whole
-        )
+        return replace(whole, unchecked=(*whole.unchecked, part)) if re.fullmatch(_WAY_IN, part) else whole
 
     def _described(self, text: str) -> Referent | None:
         head, quantifier, count = without_quantifier(text)
+        if head == text and re.fullmatch(r"[a-z ]+ (?:grounds|property|premises|airspace)", text):
+            quantifier = "all"  # "keep off school grounds"
         return next((self._chooser.choose(fit, quantifier, count) for fit in self._fits.of(head)), None)
 
     def _remarked(self, text: str) -> Referent | None:

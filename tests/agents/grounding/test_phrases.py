@@ -64,6 +64,11 @@ def meant(said, world):
         ("Le Grand", "no_match"),
         ("Quai", "no_match"),
         ("the bakery on Rue du Quai", "no_match"),
+        ("the museum with the glass roof", "museum"),
+        ("the museum with no stops on the way", "no_match"),
+        ("the cathedral steps", "dom"),
+        ("the museum > its roof", "museum"),
+        ("places of worship", "dom martin shul"),
         ("Lido", "no_match"),
         ("the point", "no_match"),
         ("the corner", "no_match"),
@@ -99,6 +104,7 @@ def test_a_real_town(port, said, expected):
         ("all pads except Z", "no_match"),
         ("the three schools", "several_matches"),
         ("the red building", "several_matches"),
+        ("the Mill aka Building 7", "building_7"),
         ("the Mill (Building 7)", "building_7"),
         ("the Mill (Building 3)", "several_matches"),
         ("pad B (the rooftop one)", "no_match"),
@@ -111,7 +117,7 @@ def test_a_generated_town(riverside, said, expected):
 
 
 def test_words_that_the_map_cannot_check_are_handed_back(riverside):
-    assert ground("pad B (the one with stripes)", riverside).unchecked == ("the one with stripes",)
+    assert ground("pad B (the one with stripes)", riverside).unchecked == ("with stripes",)
 
 
 def test_a_whole_kind_is_a_group(riverside):
@@ -169,7 +175,7 @@ def test_the_right_words_are_blamed(port, said, blamed):
     assert fault_in(said, port, START).words == blamed
 
 
-WORDS = "the a of on and or ( ) , nearest north 200 m 12 Main Street cafe Lidl all except it roof x y between ° 's one"
+WORDS = "the a with aka of on and or ( ) , nearest north 200 m 12 Main Street cafe Lidl all except it roof x y ° 's one"
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
