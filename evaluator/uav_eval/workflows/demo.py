@@ -1,6 +1,5 @@
 """The main job in small: run the methods that need no server on dev, score them, and build the leaderboard."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +26,7 @@ def run_demo(
     prepared = prepare_run(RunSettings(agent=""), out, split=_SPLIT, limit=limit)
     for name in METHODS:
         run = replace(prepared, folder=out / "runs" / name, settings=RunSettings(agent=name))
-        report(str(finish_run(run, workers=workers, show_progress=sys.stderr.isatty())))
+        report(str(finish_run(run, workers=workers)))
         evaluate(run.folder, _SPLIT).write(out / "results" / name)
     chosen = tuple(task.instruction_id for task in prepared.tasks)
     gold = [prediction for prediction in gold_predictions(_SPLIT) if prediction.instruction_id in chosen]

@@ -1,4 +1,4 @@
-"""Tables as LaTeX floats for a two-column page. They need the booktabs and tabularx packages."""
+"""Tables as LaTeX floats that span a two-column page. They need the booktabs and tabularx packages."""
 
 import re
 import unicodedata
@@ -60,7 +60,7 @@ def _float(table: Table, rows: tuple[Row, ...], caption: str) -> str:
     if table.ranked:
         layout, heading = "r" + layout, [r"\#", *heading]
 
-    padding_pt = min(max(21 - 2 * len(table.columns), 2), 9)
+    padding_pt = min(max(21 - 2 * len(table.columns), 3), 9)
     body: list[str] = []
     group = ""
     for row in rows:
@@ -69,12 +69,11 @@ def _float(table: Table, rows: tuple[Row, ...], caption: str) -> str:
             body += [r"\midrule"] * bool(body)
             body += [rf"\multicolumn{{{len(heading)}}}{{@{{}}l}}{{\emph{{{escape(group)}}}}} \\"] * bool(group)
         body.append(" & ".join(_cells(table, row)) + r" \\ \addlinespace[2pt]")
-    kind, width, padding_pt = ("table", "columnwidth", 3) if table.narrow else ("table*", "textwidth", padding_pt)
     lines = [
         r"% Needs \usepackage{booktabs,tabularx}",
-        rf"\begin{{{kind}}}[tp]",
+        r"\begin{table*}[tp]",
         rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{padding_pt}pt}}",
-        rf"\begin{{tabularx}}{{\{width}}}{{@{{}}{layout}@{{}}}}",
+        rf"\begin{{tabularx}}{{\textwidth}}{{@{{}}{layout}@{{}}}}",
         r"\toprule",
         " & ".join(heading) + r" \\",
         r"\midrule",
@@ -82,7 +81,7 @@ def _float(table: Table, rows: tuple[Row, ...], caption: str) -> str:
         r"\bottomrule",
         r"\end{tabularx}",
         rf"\caption{{{escape(caption)}}}",
-        rf"\end{{{kind}}}",
+        r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"
 
