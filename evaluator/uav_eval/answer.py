@@ -8,7 +8,8 @@ from uav_eval.constraints import Constraints
 from uav_eval.reading import ParsedSpecification, read
 from uav_nl2stl.logic import Formula, parse, to_text
 from uav_nl2stl.mission import compile_mission
-from uav_nl2stl.verifier import Monitor, verify
+from uav_nl2stl.verifier import Monitor
+from uav_nl2stl.verifier.verify import Verifier
 from uav_nl2stl.world import TrajectoryLimitError, World
 from uav_schemas import (
     Decision,
@@ -77,11 +78,18 @@ class GoldTask:
         return GoldTask(task.model_copy(update=mended), self.world, self.monitor)
 
     def verify(self, trajectory: object, formulas: Mapping[str, Formula]) -> Diagnostic:
-        stl, ltl, start = formulas.get("stl"), formulas.get("ltl"), self.task.initial_state
         try:
-            return verify(trajectory, self.world, stl, ltl=ltl, start=start, monitor=self.monitor)
+            return (self._gold_verifier if formulas is self.formulas else self._verifier(formulas))(trajectory)
         except TrajectoryLimitError as error:  # one absurd answer must not keep the rest from being scored
             return Diagnostic(status=Status.FAILED, stage=Stage.TRAJECTORY, repair_hint=str(error))
+
+    @cached_property
+    def _gold_verifier(self) -> Verifier:
+        return self._verifier(self.formulas, compiled=True)
+
+    def _verifier(self, formulas: Mapping[str, Formula], compiled: bool = False) -> Verifier:
+        stl, ltl, start = formulas.get("stl"), formulas.get("ltl"), self.task.initial_state
+        return Verifier(self.world, stl, ltl=ltl, start=start, monitor=self.monitor, ltl_follows=compiled)
 
 
 @dataclass(frozen=True)
@@ -129,7 +137,7 @@ class Answer:
             return None
         return self.case.verify(self.trajectory, self.case.formulas)
 
-    @property
+    @cached_property
     def success(self) -> bool:
         if self.decision is not Decision(self.case.task.satisfiability_label):
             return False

@@ -15,7 +15,7 @@ from uav_schemas import AgentInput, InputError, Prediction, Task, WorldMap
 from uav_schemas.files import PathLike
 from uav_schemas.result import TaskScore
 
-_FLIGHT_ALONE = SuppliedFields(frozenset(), rounds=False, spot=False)
+_VERDICT_ALONE = SuppliedFields(frozenset(), rounds=False, spot=False, flight_figures=False)
 
 
 class Scorer:
@@ -50,9 +50,9 @@ class Scorer:
         return [public_input(task, self._maps[task.map_id]) for task in self.tasks.values()]
 
     def score(self, prediction: Prediction | Mapping[str, Any]) -> TaskScore:
-        """The task's score, with its `reward` and the verifier's diagnostic. The specification metrics stay null."""
+        """The task's score, with its `reward` and the verifier's diagnostic. Other measures stay null."""
         answer, ignored = read_row(prediction, "the prediction")
-        return score_task(self.case(answer.instruction_id), answer, _FLIGHT_ALONE, ignored)[0]
+        return score_task(self.case(answer.instruction_id), answer, _VERDICT_ALONE, ignored)[0]
 
     def reply(self, prediction: Prediction | Mapping[str, Any]) -> AgentInput | None:
         """The operator's reply to a question: the input with the defect mended. None unless the question is apt."""

@@ -31,6 +31,7 @@ class SuppliedFields:
     rounds: bool
     spot: bool
     follow_ups: bool = False
+    flight_figures: bool = True
 
     @classmethod
     def of(cls, predictions: Collection[Prediction]) -> "SuppliedFields":
@@ -54,7 +55,7 @@ def score_task(
     specification = score_specification(case, answer.reading, _expected(answer, scope), scope.spot)
     usage = (prediction and prediction.usage) or Usage()
 
-    figures = {**vars(specification), **_flight_figures(answer)}
+    figures = {**vars(specification), **(_flight_figures(answer) if scope.flight_figures else {})}
     if scope.rounds:
         noticed = len(log) > 1 or any(attempt.diagnostic and not attempt.diagnostic.passed for attempt in log)
         figures |= {

@@ -20,6 +20,9 @@ from uav_nl2stl.logic.trace import Trace, sample_window
 
 def robustness(formula: f.Formula, trace: Trace) -> float:
     """The robustness at the start of the trace."""
+    if isinstance(formula, f.Always | f.Eventually) and formula.interval == f.UNBOUNDED:
+        values = robustness_signal(formula.operand, trace)
+        return float(values[values.argmin() if isinstance(formula, f.Always) else values.argmax()])
     return float(robustness_signal(formula, trace)[0])
 
 

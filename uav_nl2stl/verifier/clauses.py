@@ -61,6 +61,8 @@ class MeasuredClause:
     unit: Unit | None
     with_deadlines: f.Formula | None
     """For a goal with deadlines: the same with each one as a bound on `time`, so that its slack can be measured."""
+    bounds: tuple[f.Compare, ...] = ()
+    """If the clause is just bounds on the flight's own position, time or rates, throughout: those."""
 
     @staticmethod
     @lru_cache(maxsize=4096)
@@ -76,8 +78,20 @@ class MeasuredClause:
         elif isinstance(formula, f.Eventually | f.Until) and "s" in units:
             with_deadlines = formula
         return MeasuredClause(
-            formula, to_text(formula), next((unit for unit in _UNITS if unit in units), None), with_deadlines
+            formula,
+            to_text(formula),
+            next((unit for unit in _UNITS if unit in units), None),
+            with_deadlines,
+            _own_bounds(formula),
         )
+
+
+def _own_bounds(formula: f.Formula) -> tuple[f.Compare, ...]:
+    parts = f.conjuncts(formula.operand) if isinstance(formula, f.Always) and formula.interval == f.UNBOUNDED else ()
+    bounds = tuple(
+        each for each in parts if isinstance(each, f.Compare) and not each.place and each.signal != "clearance"
+    )
+    return bounds if len(bounds) == len(parts) and len(set(map(unit_of, bounds))) == 1 else ()
 
 
 @dataclass(frozen=True)

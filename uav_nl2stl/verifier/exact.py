@@ -5,17 +5,14 @@ Negations are pushed to the atoms, and an atom or its negation holds only with a
 
 from functools import reduce
 
-import numpy as np
-
-from uav_nl2stl.arrays import Floats
+from uav_nl2stl.arrays import Floats, kernel
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.trace import Predicate, threshold
 from uav_nl2stl.verifier import periods
 from uav_nl2stl.verifier.flight import Flight
 from uav_nl2stl.verifier.periods import Periods
-from uav_nl2stl.verifier.trace import COLUMNS
 
-_TOUCH = 1e-7  # a margin this small is a touch; well below the tolerance of <= and >=
+TOUCH = 1e-7  # a margin this small is a touch; well below the tolerance of <= and >=
 
 
 class ExactMonitor:
@@ -29,6 +26,8 @@ class ExactMonitor:
         """Whether the formula holds at t = 0. A flight of one point has no segments to object to."""
         if self._end_s == 0:
             return True
+        if isinstance(formula, f.Always) and formula.interval == f.UNBOUNDED:
+            return self.periods(formula.operand) == self._whole
         found = self.periods(formula)
         return bool(found) and found[0][0] == 0
 
@@ -36,17 +35,21 @@ class ExactMonitor:
         """The times at which the formula (or, if not `wanted`, its negation) holds."""
         match formula:
             case f.Proposition() | f.Region() | f.Compare():
-                if (formula, wanted) not in self._literals:
-                    self._literals[formula, wanted] = self._literal(formula, wanted)
-                return self._literals[formula, wanted]
+                if (found := self._literals.get((formula, wanted))) is None:
+                    found = self._literals[formula, wanted] = self._literal(formula, wanted)
+                return found
             case f.Always(operand, interval) | f.Eventually(operand, interval):
                 operator = periods.always if isinstance(formula, f.Always) == wanted else periods.eventually
                 return operator(self.periods(operand, wanted), interval, self._end_s)
             case f.And(operands) | f.Or(operands):
-                parts = [self.periods(operand, wanted) for operand in operands]
                 if isinstance(formula, f.And) == wanted:
-                    return reduce(periods.intersection, parts)
-                return periods.merged((period for part in parts for period in part), self._end_s)
+                    return reduce(periods.intersection, [self.periods(operand, wanted) for operand in operands])
+                pieces: Periods = []
+                for operand in operands:
+                    if (found := self.periods(operand, wanted)) == self._whole:
+                        return found
+                    pieces += found
+                return periods.merged(pieces, self._end_s)
             case f.Not(operand):
                 return self.periods(operand, not wanted)
             case f.Implies(left, right):
@@ -64,33 +67,38 @@ class ExactMonitor:
             return self._comparison(atom, above=(atom.op[0] == ">") == wanted)
         if isinstance(atom, f.Region) and atom.relation != "active":
             signal = "dist_over" if atom.relation == "over" else "dist"
-            found = self._flight.periods_near(signal, atom.entity, -_TOUCH if wanted else _TOUCH)
+            found = self._flight.periods_near(signal, atom.entity, -TOUCH if wanted else TOUCH)
         else:
             found = self._flight.periods_of(atom)
         return found if wanted else periods.complement(found, self._end_s)
 
     def _comparison(self, atom: f.Compare, above: bool) -> Periods:
-        level = threshold(atom) + (_TOUCH if above else -_TOUCH)
+        level = threshold(atom) + (TOUCH if above else -TOUCH)
         sign, trajectory = (1.0 if above else -1.0), self._flight.trajectory
-        if atom.signal in COLUMNS or atom.signal == "altitude":
-            column = COLUMNS.get(atom.signal)
-            times, values = self._flight.height_profile if column is None else trajectory[:, [0, column]].T
-            margins = sign * (values - level)
-            return self._where_positive(times, margins[:-1], margins[1:])
-        if atom.signal in self._flight.rates:
-            margins = sign * (self._flight.rates[atom.signal] - level)
-            return self._where_positive(trajectory[:, 0], margins, margins)
+        if atom.place is None and atom.signal != "clearance":
+            values = self._flight.at_corners(atom.signal)
+            times = self._flight.height_profile[0] if atom.signal == "altitude" else trajectory[:, 0]
+            starts, ends = (values, values) if atom.signal in self._flight.rates else (values[:-1], values[1:])
+            return _where_beyond(times, starts, ends, level, sign) if self._end_s else []
         found = self._flight.periods_near(atom.signal, atom.place, level) if level > 0 else []
         return periods.complement(found, self._end_s) if above else found
 
-    def _where_positive(self, times: Floats, starts: Floats, ends: Floats) -> Periods:
-        """The times at which a margin that is linear on each segment is at least 0."""
-        if starts.min() >= 0 and ends.min() >= 0:
-            return self._whole
-        rows = np.flatnonzero((starts >= 0) | (ends >= 0))
-        starts, ends = starts[rows], ends[rows]
-        since, until = times[rows], times[rows + 1]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            crossing = since + (until - since) * starts / (starts - ends)
-        since, until = np.where(starts >= 0, since, crossing), np.where(ends >= 0, until, crossing)
-        return periods.merged(zip(since.tolist(), until.tolist(), strict=True), self._end_s)
+
+@kernel
+def _where_beyond(times: Floats, starts: Floats, ends: Floats, level: float, sign: float) -> Periods:
+    """When a value that is linear on each segment is at least (sign 1) or at most (sign -1) the level."""
+    found = [(0.0, 0.0)]
+    found.pop()
+    for row in range(len(starts)):
+        first, last = sign * (starts[row] - level), sign * (ends[row] - level)
+        if not (first >= 0 or last >= 0):
+            continue
+        since, until = times[row], times[row + 1]
+        if not (first >= 0 and last >= 0):
+            crossing = min(since + (until - since) * first / (first - last), until)
+            since, until = (since, crossing) if first >= 0 else (crossing, until)
+        if len(found) > 0 and since <= found[-1][1]:
+            found[-1] = (found[-1][0], until)
+        else:
+            found.append((since, until))
+    return found

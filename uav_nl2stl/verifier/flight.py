@@ -13,7 +13,7 @@ from uav_nl2stl.mission.atoms import manoeuvre_band_m
 from uav_nl2stl.verifier import periods
 from uav_nl2stl.verifier.manoeuvres import manoeuvre_periods
 from uav_nl2stl.verifier.periods import Periods
-from uav_nl2stl.verifier.trace import FlightTrace
+from uav_nl2stl.verifier.trace import COLUMNS, FlightTrace
 from uav_nl2stl.verifier.vertical import Landing, find_landings, first_change_of_height_s, points_straight_up
 from uav_nl2stl.world import World, geometry
 from uav_nl2stl.world.trajectory import positions_at
@@ -57,6 +57,12 @@ class Flight:
         points = positions_at(self.trajectory, ground.cuts(self.trajectory)) if ground else self.trajectory
         return points[:, 0], self.altitudes_m(points)
 
+    def at_corners(self, signal: str) -> Floats:
+        """The values that one of the flight's own signals is linear between or, for a rate, has on each segment."""
+        if signal in COLUMNS:
+            return self.trajectory[:, COLUMNS[signal]]
+        return self.height_profile[1] if signal == "altitude" else self.rates[signal]
+
     def periods_of(self, atom: f.Proposition | f.Region) -> Periods:
         """When `active(id)`, a manoeuvre or one of FLIGHT_PROPOSITIONS holds."""
         if atom not in self._periods:
@@ -99,9 +105,10 @@ class Flight:
         if isinstance(place, f.Point):
             return periods.merged(_times_near_point(points, place, level), self.duration_s)
         prisms = world.columns if signal == "dist_xy" else world.prisms
-        layers = self.solid_layers if place is None else [(world.members(place), world.at_all_times)]
-        found = (geometry.times_within(prisms, *layer, signal == "dist_over", level, points) for layer in layers)
-        return periods.merged((piece for pieces in found for piece in pieces), self.duration_s)
+        found: Periods = []
+        for layer in self.solid_layers if place is None else [(world.members(place), world.at_all_times)]:
+            found += geometry.times_within(prisms, *layer, signal == "dist_over", level, points)
+        return found and periods.merged(found, self.duration_s)
 
     @cached_property
     def solid_layers(self) -> list[tuple[Integers, Floats]]:

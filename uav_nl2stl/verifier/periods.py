@@ -26,11 +26,15 @@ def merged(pieces: Iterable[tuple[float, float]], end_s: float) -> Periods:
 
 
 def complement(periods: Periods, end_s: float) -> Periods:
+    if not periods and end_s > 0:
+        return [(0.0, end_s)]
     edges = [0.0, *(edge for period in periods for edge in period), end_s]
     return [(since, until) for since, until in zip(edges[::2], edges[1::2], strict=True) if since < until]
 
 
 def intersection(left: Periods, right: Periods) -> Periods:
+    if len(left) == 1 and left == right:
+        return left
     result, i, j = [], 0, 0
     while i < len(left) and j < len(right):
         since, until = max(left[i][0], right[j][0]), min(left[i][1], right[j][1])

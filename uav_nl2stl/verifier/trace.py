@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from functools import reduce
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from uav_nl2stl.arrays import Floats
+from uav_nl2stl.arrays import Floats, Integers
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.trace import Predicate, compare_margins
 from uav_nl2stl.world import geometry
@@ -37,7 +37,9 @@ class FlightTrace:
         return self._computed[key]
 
     def margins(self, atom: Predicate) -> Floats:
-        return self._once(atom, lambda: self._margins(atom))
+        if (found := self._computed.get(atom)) is None:
+            found = self._computed[atom] = self._margins(atom)
+        return found
 
     def _margins(self, atom: Predicate) -> Floats:
         if isinstance(atom, f.Compare):
@@ -61,7 +63,11 @@ class FlightTrace:
             return self._once(name, lambda: flight.altitudes_m(self.points))
         if name == "clearance":
             return self._once(name, self._clearances)
-        return flight.rates[name][np.searchsorted(flight.trajectory[1:-1, 0], self.times, side="right")]
+        return flight.rates[name][self._segments]
+
+    @cached_property
+    def _segments(self) -> Integers:
+        return self.flight.trajectory[1:-1, 0].searchsorted(self.times, side="right")
 
     def _clearances(self) -> Floats:
         prisms, layers = self.flight.world.prisms, self.flight.solid_layers

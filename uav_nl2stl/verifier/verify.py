@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Iterable
 
+from uav_nl2stl.arrays import Floats
 from uav_nl2stl.logic import finite_ltl, parse, to_text
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.monitor import robustness
-from uav_nl2stl.logic.trace import Trace
+from uav_nl2stl.logic.trace import Trace, threshold
 from uav_nl2stl.mission.atoms import LANDED, LANDING
 from uav_nl2stl.verifier.clauses import InUnit, MeasuredClause, check_formula, split
 from uav_nl2stl.verifier.counterexample import Counterexample, find_counterexample, finite_or_none
-from uav_nl2stl.verifier.exact import ExactMonitor
+from uav_nl2stl.verifier.exact import TOUCH, ExactMonitor
 from uav_nl2stl.verifier.flight import Flight
 from uav_nl2stl.verifier.standing import standing_rules
 from uav_nl2stl.verifier.violations import first_violation
@@ -40,46 +41,67 @@ def verify(
     A flight may land off a pad, or on its way, only with `land_anywhere` or if a formula speaks of landing.
     """
     world = World.of(world) if isinstance(world, WorldMap) else world
-    stl, ltl = _checked(stl, world, timed=True), _checked(ltl, world, timed=False)
-    try:
-        points = as_trajectory(trajectory)
-        if start and (offset_m := math.dist(points[0, 1:], start.position)) > START_TOLERANCE_M:
-            raise TrajectoryError(f"the flight begins {offset_m:.2f} m from the initial state {start.position}")
-    except TrajectoryLimitError:
-        raise
-    except TrajectoryError as error:
-        return Diagnostic(status=Status.FAILED, stage=Stage.TRAJECTORY, repair_hint=str(error))
+    return Verifier(world, stl, ltl=ltl, start=start, monitor=monitor, land_anywhere=land_anywhere)(trajectory)
 
-    may_land = land_anywhere or any(map(speaks_of_landing, filter(None, (stl, ltl))))
-    judge = _Judge(Flight(points, world, may_land), monitor)
-    rules = standing_rules(world, start and start.endurance_s, may_land)
-    standing = [judge.clause(formula, rule) for rule, formula in rules]
-    mission = [judge.clause(formula) for formula in split(stl)] if stl else []
-    broken_ltl = next((part for part in split(ltl) if not judge.holds_as_ltl(part)), None) if ltl else None
 
-    clauses = (*mission, *standing)
-    margin_m = _least(clause.margin for clause in clauses if clause.unit == "m")
-    passed = Diagnostic(
-        status=Status.PASSED,
-        robustness=margin_m,
-        margin_m=margin_m,
-        margin_s=_least(clause.margin if clause.unit == "s" else clause.slack_s for clause in clauses),
-        margin_mps=_least(clause.margin for clause in clauses if clause.unit == "m/s"),
-        min_clearance_m=next(
-            clause.margin if clause.margin is None else clause.margin + world.rules.min_clearance_m
-            for clause in standing
-            if clause.rule is Rule.CLEARANCE
-        ),
-        ltl_passed=broken_ltl is None if ltl else None,
-        clauses=clauses,
-    )
-    if broken := next((clause for clause in standing if not clause.passed), None):
-        return judge.failure(passed, Stage.STANDING_RULES, broken)
-    if broken_ltl:
-        return judge.failure(passed, Stage.LTL_CHECK, judge.ltl_clause(broken_ltl))
-    if broken := next((clause for clause in mission if not clause.passed), None):
-        return judge.failure(passed, Stage.STL_ROBUSTNESS, broken)
-    return passed
+class Verifier:
+    """`verify` for many flights of one mission: the formulas are read, checked and split once."""
+
+    def __init__(
+        self,
+        world: World,
+        stl: f.Formula | str | None = None,
+        *,
+        ltl: f.Formula | str | None = None,
+        start: InitialState | None = None,
+        monitor: Monitor = robustness,
+        land_anywhere: bool = False,
+        ltl_follows: bool = False,
+    ) -> None:
+        """With `ltl_follows`, as for a compiled mission, the LTL is looked at only where the STL fails."""
+        self._world, self._start, self._monitor, self._ltl_follows = world, start, monitor, ltl_follows
+        stl, ltl = _checked(stl, world, timed=True), _checked(ltl, world, timed=False)
+        self._may_land = land_anywhere or any(map(speaks_of_landing, filter(None, (stl, ltl))))
+        rules = standing_rules(world, start and start.endurance_s, self._may_land)
+        self._standing = [(MeasuredClause.of(formula), rule) for rule, formula in rules]
+        self._mission = [MeasuredClause.of(formula) for formula in split(stl)] if stl else []
+        self._ltl = list(split(ltl)) if ltl else []
+
+    def __call__(self, trajectory: object) -> Diagnostic:
+        try:
+            points = as_trajectory(trajectory)
+            if (start := self._start) and (offset_m := math.dist(points[0, 1:], start.position)) > START_TOLERANCE_M:
+                raise TrajectoryError(f"the flight begins {offset_m:.2f} m from the initial state {start.position}")
+        except TrajectoryLimitError:
+            raise
+        except TrajectoryError as error:
+            return Diagnostic(status=Status.FAILED, stage=Stage.TRAJECTORY, repair_hint=str(error))
+
+        judge = _Judge(Flight(points, self._world, self._may_land), self._monitor)
+        standing = [judge.clause(clause, rule) for clause, rule in self._standing]
+        mission = [judge.clause(clause) for clause in self._mission]
+        broken_stl = next((clause for clause in mission if not clause.passed), None)
+        doubtful = self._ltl if broken_stl or not self._ltl_follows else []
+        broken_ltl = next((part for part in doubtful if not judge.holds_as_ltl(part)), None)
+
+        clauses = (*mission, *standing)
+        margin_m = _least(clause.margin for clause in clauses if clause.unit == "m")
+        clearance_m = next(clause.margin for clause in standing if clause.rule is Rule.CLEARANCE)
+        passed = Diagnostic(
+            status=Status.PASSED,
+            robustness=margin_m,
+            margin_m=margin_m,
+            margin_s=_least(clause.margin if clause.unit == "s" else clause.slack_s for clause in clauses),
+            margin_mps=_least(clause.margin for clause in clauses if clause.unit == "m/s"),
+            min_clearance_m=None if clearance_m is None else clearance_m + self._world.rules.min_clearance_m,
+            ltl_passed=broken_ltl is None if self._ltl else None,
+            clauses=clauses,
+        )
+        if broken := next((clause for clause in standing if not clause.passed), None):
+            return judge.failure(passed, Stage.STANDING_RULES, broken)
+        if broken_ltl:
+            return judge.failure(passed, Stage.LTL_CHECK, judge.ltl_clause(broken_ltl))
+        return judge.failure(passed, Stage.STL_ROBUSTNESS, broken_stl) if broken_stl else passed
 
 
 def speaks_of_landing(formula: f.Formula) -> bool:
@@ -98,6 +120,10 @@ def _least(values: Iterable[float | None]) -> float | None:
     return min((value for value in values if value is not None), default=None)
 
 
+def _least_beyond(values: Floats, level: float, sign: float) -> float:
+    return sign * (values.item(values.argmin() if sign > 0 else values.argmax()) - level)
+
+
 def _has_next(formula: f.Formula) -> bool:
     return any(isinstance(node, f.Next) for node in f.walk(formula))
 
@@ -109,8 +135,10 @@ class _Judge:
         self._monitor = monitor
         self._counterexamples: dict[str, Counterexample] = {}
 
-    def clause(self, formula: f.Formula, rule: Rule | None = None) -> ClauseMargin:
-        clause = MeasuredClause.of(formula)
+    def clause(self, clause: MeasuredClause, rule: Rule | None = None) -> ClauseMargin:
+        if clause.bounds and self._monitor is robustness and (room := self._room_within(clause.bounds)):
+            return ClauseMargin(clause=clause.text, rule=rule, passed=True, margin=room, unit=clause.unit)
+        formula = clause.formula
         margin = self._monitor(formula, InUnit(self._trace, clause.unit))
         passed = margin > 0 and self._exact.holds(formula)
         if not passed:
@@ -127,6 +155,16 @@ class _Judge:
             violation=None if passed else first_violation(formula, self._trace, self._exact),
         )
 
+    def _room_within(self, bounds: tuple[f.Compare, ...]) -> float | None:
+        """The margin of bounds that plainly hold, as most standing rules do. None leaves it to the monitors."""
+        room = math.inf
+        for bound in bounds:
+            level, sign = threshold(bound), 1.0 if bound.op[0] == ">" else -1.0
+            if not _least_beyond(self._trace.flight.at_corners(bound.signal), level, sign) > TOUCH:
+                return None
+            room = min(room, _least_beyond(self._trace.signal(bound.signal), level, sign))
+        return finite_or_none(room) if room > 0 else None
+
     def holds_as_ltl(self, formula: f.Formula) -> bool:
         return finite_ltl.holds(formula, self._trace) and (_has_next(formula) or self._exact.holds(formula))
 
@@ -134,7 +172,7 @@ class _Judge:
         """A broken LTL clause. Without X it is an STL clause too, and has a margin and a counterexample."""
         if _has_next(formula):
             return ClauseMargin(clause=to_text(formula), passed=False, margin=None, unit=None)
-        return self.clause(formula)
+        return self.clause(MeasuredClause.of(formula))
 
     def failure(self, margins: Diagnostic, stage: Stage, broken: ClauseMargin) -> Diagnostic:
         found = self._counterexamples.get(broken.clause)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uav_nl2stl.arrays import Floats
+from uav_nl2stl.arrays import Floats, kernel
 from uav_nl2stl.world import World
 
 VERTICAL_TOLERANCE_M = 0.01
@@ -26,14 +26,17 @@ class Landing(NamedTuple):
     away: int
 
 
+@kernel
 def points_straight_up(points: Floats) -> int:
     """How many of the first points make a leg straight up, pauses included; 0 for none."""
-    if len(points) < 2 or math.dist(points[0, 1:3], points[1, 1:3]) > VERTICAL_TOLERANCE_M:
-        return 0
-    rises = np.diff(points[:, 3])
-    upright = (np.hypot(*(points[1:, 1:3] - points[0, 1:3]).T) <= VERTICAL_TOLERANCE_M) & (rises >= 0)
-    climbing = np.flatnonzero(np.logical_and.accumulate(upright) & (rises > 0))
-    return int(climbing[-1]) + 2 if len(climbing) else 0
+    count = 0
+    for row in range(1, len(points)):
+        aside_m = math.hypot(points[row, 1] - points[0, 1], points[row, 2] - points[0, 2])
+        if aside_m > VERTICAL_TOLERANCE_M or points[row, 3] < points[row - 1, 3]:
+            break
+        if points[row, 3] > points[row - 1, 3]:
+            count = row + 1
+    return count
 
 
 def find_landings(trajectory: Floats, world: World) -> list[Landing]:

@@ -79,8 +79,10 @@ class World:
 
     def members(self, name: str) -> Integers:
         """The indices of the entities that a name stands for: one for an id, all of the kind for `every:building`."""
+        if name in self.index:
+            return np.array([self.index[name]])
         if not self.is_group(name):
-            return np.array([self.index[self.entity(name).id]])
+            self.entity(name)
         kind = name.removeprefix(EVERY)
         return np.array([index for index, entity in enumerate(self.map.entities) if entity.kind == kind], np.int64)
 
