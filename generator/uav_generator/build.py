@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from uav_generator.folder_card import describe_folder
 from uav_generator.graded import rows as graded
 from uav_generator.graded.resuming import UNFINISHED, kept_town_rows
 from uav_generator.graded.schedule import SIZES, TownOrder, town_orders
@@ -91,6 +92,7 @@ def generate(
         version=version, hash=content_hash(splits, folder), seed=seed, splits=sizes, shard=shard, canary=CANARY
     )
     write_atomically(folder / INFO_FILE, info.model_dump_json(indent=2) + "\n")
+    describe_folder(folder, info)
     shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
     return info
 

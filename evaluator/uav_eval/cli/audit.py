@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from uav_eval.cli._options import DataVersion
+
 
 def register(app: typer.Typer) -> None:
     @app.command()
@@ -15,6 +17,7 @@ def register(app: typer.Typer) -> None:
             list[str] | None, typer.Option(metavar="CHECK", help="Leave a check out, such as rtamt; may be repeated.")
         ] = None,
         as_json: Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")] = False,
+        data_version: DataVersion = None,
     ) -> None:
         """Check the data's files, labels and hold-outs, and measure what it gives away. Exits with 1 on any finding."""
         from rich.console import Console
@@ -23,7 +26,9 @@ def register(app: typer.Typer) -> None:
         from uav_eval.workflows import audit as auditing
 
         with Console(stderr=True).status("auditing") as status:
-            report = auditing.audit(data, splits=split or (), skip=skip or (), on_progress=status.update)
+            report = auditing.audit(
+                data, version=data_version, splits=split or (), skip=skip or (), on_progress=status.update
+            )
         if as_json:
             typer.echo(report.model_dump_json(indent=1))
         else:

@@ -11,6 +11,8 @@ from uav_schemas import InputError
 
 __all__ = ["files_to_publish", "publish"]
 
+_VERSIONS = ("1.0.0", "2.0.0")
+
 
 def files_to_publish(repo_id: str) -> dict[str, Path]:
     """What `publish` would upload, by path in the repository. It makes every check that needs no network."""
@@ -18,12 +20,15 @@ def files_to_publish(repo_id: str) -> dict[str, Path]:
         validate_repo_id(repo_id)
     except HFValidationError:
         raise InputError(f"{repo_id!r} is not a repository id; write it as OWNER/NAME") from None
-    info, data = dataset.dataset_info(), dataset.data_folder()
-    if dataset.content_hash(list(info.splits)) != info.hash:
-        raise InputError(f"the files in {data} are not those of version {info.version}; run `uav-eval audit`")
-    names = (dataset.TASKS_FILE, dataset.MAPS_FILE, dataset.MANIFEST_FILE)
-    files = [data.parent / "README.md", data.parent / "mission.png", data / "LICENSE", data / dataset.INFO_FILE]
-    files += [data / split / name for split in info.splits for name in names]
+    data = dataset.data_folder()
+    files = [data.parent / "README.md", data.parent / "mission.png", data / "LICENSE"]
+    for version in _VERSIONS:
+        folder, info = dataset.data_folder(version=version), dataset.dataset_info(version=version)
+        if dataset.content_hash(list(info.splits), folder) != info.hash:
+            raise InputError(f"the files in {folder} are not those of version {version}; run `uav-eval audit`")
+        names = (dataset.TASKS_FILE, dataset.MAPS_FILE, dataset.MANIFEST_FILE)
+        files += [folder / split / name for split in info.splits for name in names]
+        files += [folder / dataset.INFO_FILE, folder / "croissant.json", folder / "README.md"]
     if lost := [path for path in files if not path.is_file()]:
         raise InputError(f"{lost[0]} is missing; install the package again")
     return {path.relative_to(data.parent).as_posix(): path for path in files}
@@ -31,7 +36,7 @@ def files_to_publish(repo_id: str) -> dict[str, Path]:
 
 def publish(repo_id: str, *, private: bool = False) -> str:
     """Upload in one commit, making the repository if need be, and return the commit's address."""
-    files, info = files_to_publish(repo_id), dataset.dataset_info()
+    files, info = files_to_publish(repo_id), dataset.dataset_info(version=_VERSIONS[-1])
     if not get_token():
         raise InputError("no Hugging Face token; set HF_TOKEN, or run `hf auth login`")
     api = HfApi()

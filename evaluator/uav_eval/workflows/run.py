@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from uav_agents import Example
 from uav_agents.runner import Run, RunSettings, RunSummary, Selection
-from uav_nl2stl.dataset import dataset_info, load_dataset, load_inputs
+from uav_nl2stl.dataset import data_folder, dataset_info, load_dataset, load_inputs
 from uav_schemas import AgentInput, InputError
 from uav_schemas.files import PathLike, read_json_lines, validate
 
@@ -25,9 +25,9 @@ def require_server(model: str | None, base_url: str | None) -> None:
 
 
 def train_examples(data: PathLike | None = None) -> list[Example]:
-    """The train split, for agents; none if the data has no such split."""
-    if "train" not in dataset_info(data).splits:
-        return []
+    """The train split, for agents. Private data with none of its own goes with the benchmark's of the same version."""
+    if "train" not in (info := dataset_info(data)).splits:
+        data = data_folder(version=info.version)
     return list(map(Example, load_inputs("train", data), load_dataset("train", data)))
 
 

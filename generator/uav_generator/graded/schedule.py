@@ -69,6 +69,8 @@ def town_orders(split: str, seed: int, size: int | None) -> Iterator[TownOrder]:
         recipes = [recipe for recipe, count in _IN_A_HUNDRED.items() for _ in range(count)]
         for drawn in random.sample(recipes, len(recipes)):
             recipe = TaskRecipe.PLAIN if size and dealt + drawn.tasks > size else drawn
+            if not suited[recipe]:
+                recipe = TaskRecipe.TIGHT_PAIR if recipe.tasks == 2 else TaskRecipe.TIGHT
             jobs.append((recipe, next(decks[suited[recipe]])))
             dealt += recipe.tasks
             if dealt == size or sum(each.tasks for each, _ in jobs) >= _TASKS_A_TOWN:

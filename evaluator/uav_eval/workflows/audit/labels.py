@@ -62,7 +62,7 @@ def oracle(entry: AuditedTask) -> Iterator[str]:
 
 
 def rtamt(entry: AuditedTask) -> Iterator[str]:
-    rules = standing_rules(entry.world, entry.task.initial_state.endurance_s)
+    rules = standing_rules(entry.world, entry.task.initial_state.endurance_s, bool(entry.form.landing_areas))
     formula = f.all_of([entry.stl, *(rule.formula for rule in rules)])
     if not (robustness := rtamt_bridge.robustness(formula, _trace(entry))) > 0:
         yield f"RTAMT gives the reference flight a robustness of {robustness:g}"
@@ -100,4 +100,5 @@ def search(entry: AuditedTask) -> Iterator[str]:
 
 
 def _trace(entry: AuditedTask) -> FlightTrace:
-    return Flight(as_trajectory(entry.task.reference_trajectory), entry.world).sampled()
+    flight = as_trajectory(entry.task.reference_trajectory)
+    return Flight(flight, entry.world, may_land=bool(entry.form.landing_areas)).sampled()

@@ -43,6 +43,19 @@ def numbers(entry: AuditedTask) -> Iterator[str]:
                 return
 
 
+def stated_anywhere(entry: AuditedTask) -> Iterator[str]:
+    """For data 2, where a correction may give a clause its number sentences later."""
+    task_ir, text = entry.task_ir, _without_places(entry)
+    said = _quantities(re.sub(r"(\d+) minutes? (\d+) seconds?", r"\1 min \2 s", text))
+    said += [int(percent) / 100 for percent in re.findall(r"(\d+)%", text)]
+    for clause in (*task_ir.goals, *task_ir.avoid, *task_ir.metric_bounds, *task_ir.time_windows):
+        for name, value in clause:
+            if isinstance(value, float) and value and not _among(value, said):
+                yield f"{name} holds a number that the instruction does not say"
+    if "battery" in entry.task.tags and not _among(entry.task.initial_state.endurance_s or 0.0, said):
+        yield "the endurance that is spoken is not that of the initial state"
+
+
 def _gold_numbers(entry: AuditedTask) -> Iterator[tuple[str, Clause, float]]:
     task_ir = entry.task_ir
     bounds = [bound for bound in task_ir.metric_bounds if isinstance(bound, Bound)]

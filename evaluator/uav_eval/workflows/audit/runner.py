@@ -5,7 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from uav_eval.workflows.audit import contents, holdouts, integrity, labels, leaks, numbers, places
+from uav_eval.workflows.audit import (
+    contents,
+    descriptions,
+    graded_contents,
+    graded_labels,
+    holdouts,
+    integrity,
+    labels,
+    leaks,
+    numbers,
+    places,
+)
 from uav_eval.workflows.audit.corpus import AuditedTask, Corpus, Problem, Split, load_split
 from uav_eval.workflows.audit.report import AuditReport, Coverage, Figure, Finding
 from uav_generator.bite import bite_shares
@@ -16,9 +27,10 @@ from uav_schemas import InputError, Label
 from uav_schemas.errors import MissingExtraError
 from uav_schemas.files import PathLike
 
-LEAST_BITE = 0.8
+LEAST_BITE, LEAST_BITE_OF_EACH = 0.8, 0.95
 LEAST_TASKS_FOR_BITE = 20
 FILES = "files"
+_GRADED = "2.0.0"
 
 Figures = dict[str, dict[str, Figure]]
 
@@ -34,11 +46,13 @@ class Check:
 def audit(
     data: PathLike | None = None,
     *,
+    version: str | None = None,
     splits: Sequence[str] = (),
     skip: Sequence[str] = (),
     on_progress: Callable[[str], None] = lambda step: None,
 ) -> AuditReport:
     """Audit the benchmark, or the folder `data`: every split unless `splits` names some, less the checks in `skip`."""
+    data = data_folder(data, version=version)
     info = dataset_info(data)
     wanted = tuple(dict.fromkeys(splits or info.splits))
     if unknown := [name for name in wanted if name not in info.splits]:
@@ -79,7 +93,11 @@ def _read(data: PathLike | None) -> tuple[Corpus, list[Finding]]:
         except InputError as error:
             problems.append((name, str(error)))
     # Private splits with no train of their own are used with the benchmark's.
-    train = splits.get("train") if "train" in info.splits else load_split("train", data_folder())
+    train = (
+        splits.get("train")
+        if "train" in info.splits
+        else load_split("train", data_folder(version=_GRADED if info.version == _GRADED else None))
+    )
     corpus = Corpus(folder, info, splits, train)
     problems += _guarded(folder.name, partial(integrity.whole_hash, corpus))
     return corpus, [Finding(check=FILES, subject=subject, problem=problem) for subject, problem in problems]
@@ -101,7 +119,7 @@ def _checks(corpus: Corpus, figures: Figures) -> dict[str, Check]:
     seen, no_train = holdouts.Seen(train), None if corpus.train else "train cannot be read"
     no_rtamt = None if rtamt_available() else str(MissingExtraError("RTAMT (Python 3.11 and 3.12)", "rtamt"))
     no_spot = None if spot_available() else str(MissingExtraError("Spot", "spot"))
-    return {
+    checks = {
         "schemas": Check(partial(integrity.schemas, corpus=corpus)),
         "hashes": Check(partial(integrity.hashes, corpus=corpus)),
         "gold": each(labels.gold, "tasks"),
@@ -119,6 +137,32 @@ def _checks(corpus: Corpus, figures: Figures) -> dict[str, Check]:
         "holdouts": Check(held_out, unavailable=no_train),
         "leaks": Check(partial(_leaks, train=train, figures=figures), unavailable=no_train),
         "bite": Check(partial(_bite, figures=figures), "SAT tasks", (Label.SAT,)),
+    }
+    if corpus.info.version != _GRADED:
+        return checks
+
+    def kept_apart(split: Split) -> Iterator[Problem]:
+        yield from holdouts.separation(split, corpus)
+        yield from graded_contents.held_out(split, corpus)
+        shapes, count = graded_contents.shapes_of(split), len(split.labelled(Label.SAT, Label.UNSAT))
+        figures["shapes"][split.name] = Figure(value=len(shapes), n=count)
+        figures["shapes_not_in_train"][split.name] = Figure(
+            value=len(shapes - graded_contents.shapes_of(train)), n=count
+        )
+
+    del checks["search"]  # the lattice, whose search is complete, cannot fly these missions
+    return checks | {
+        "gold": each(graded_labels.gold, "tasks"),
+        "references": each(descriptions.references, "tasks"),
+        "numbers": each(numbers.stated_anywhere, "tasks"),
+        "oracle": each(graded_labels.oracle, "SAT tasks", Label.SAT),
+        "certificates": each(graded_labels.certificates, "UNSAT tasks", Label.UNSAT),
+        "ambiguity": each(descriptions.ambiguity, "tasks that need clarification", Label.NEED_CLARIFICATION),
+        "replies": each(graded_labels.replies, "tasks that need clarification", Label.NEED_CLARIFICATION),
+        "twins": Check(graded_contents.pairs),
+        "coverage": Check(graded_contents.coverage),
+        "holdouts": Check(kept_apart, unavailable=no_train),
+        "bite": Check(partial(_bite_of_each, figures=figures), "SAT tasks", (Label.SAT,)),
     }
 
 
@@ -150,3 +194,11 @@ def _bite(split: Split, figures: Figures) -> Iterator[Problem]:
         figures[f"bite_{kind}"][split.name] = Figure(value=round(bitten / count, 4), n=count)
         if kind == "all" and count >= LEAST_TASKS_FOR_BITE and bitten < LEAST_BITE * count:
             yield split.name, f"the constraints bite in {bitten / count:.0%} of its tasks, under {LEAST_BITE:.0%}"
+
+
+def _bite_of_each(split: Split, figures: Figures) -> Iterator[Problem]:
+    if idle := [each for entry in split.labelled(Label.SAT) for each in graded_labels.idle_limits(entry)]:
+        share = 1 - sum(idle) / len(idle)
+        figures["bite_limits"][split.name] = Figure(value=round(share, 4), n=len(idle))
+        if len(idle) >= LEAST_TASKS_FOR_BITE and share < LEAST_BITE_OF_EACH:
+            yield split.name, f"{share:.0%} of its limits bite, under {LEAST_BITE_OF_EACH:.0%}"
