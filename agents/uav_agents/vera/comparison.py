@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from uav_nl2stl.mission import NormalForm
+from uav_nl2stl.mission.normal_form import Land, Pass, Visit
 
 
 def meaning(form: NormalForm) -> Hashable:
@@ -11,14 +12,16 @@ def meaning(form: NormalForm) -> Hashable:
 
 
 def implies(form: NormalForm, other: NormalForm) -> bool:
-    """Whether the two differ only in stays and orders that `form` has more of, so that a flight of it serves both."""
+    """Whether they differ only in stays, order or a landing that `form` has more of, so that its flight serves both."""
     if len(form.visits) != len(other.visits) or meaning(replace(form, visits=())) != meaning(replace(other, visits=())):
         return False
-    return all(
-        replace(ours, dwell_s=theirs.dwell_s, after=theirs.after) == theirs
-        and ours.dwell_s >= theirs.dwell_s
-        and earlier >= their_earlier
-        for ours, theirs, earlier, their_earlier in zip(
-            form.visits, other.visits, form.ancestors, other.ancestors, strict=True
-        )
-    )
+    ordered = all(ours >= theirs for ours, theirs in zip(form.ancestors, other.ancestors, strict=True))
+    return ordered and all(map(_covers, form.visits, other.visits))
+
+
+def _covers(ours: Visit, theirs: Visit) -> bool:
+    same_places = [area.place for area in ours.areas] == [area.place for area in theirs.areas]
+    if same_places and ours.final and theirs.final and (ours.manner, theirs.manner) == (Land(), Pass()):
+        ours = replace(ours, manner=Pass(), areas=theirs.areas)
+    stricter = ours.dwell_s >= theirs.dwell_s and ours.final >= theirs.final
+    return stricter and replace(ours, dwell_s=theirs.dwell_s, after=theirs.after, final=theirs.final) == theirs

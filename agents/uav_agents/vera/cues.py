@@ -23,6 +23,8 @@ class CueTable(BaseModel, frozen=True):
     correction: Phrases
     idioms: Phrases
     tallies: Phrases
+    battery: Phrases
+    standing: Phrases
     flight: Phrases
     unknowable: Phrases
     roles: dict[str, Phrases]

@@ -4,8 +4,8 @@ from uav_agents.vera import questions
 from uav_agents.vera.flying import IMPOSSIBLE, Pilot
 from uav_agents.vera.reading import Reading
 from uav_agents.vera.rejection import Rejection
-from uav_agents.vera.understanding import Understanding, share
-from uav_nl2stl.planning import FlightStatus
+from uav_agents.vera.understanding import Understanding, share, surest
+from uav_nl2stl.planning import FlightOutcome, FlightStatus
 from uav_schemas import Decision, Prediction, Stage
 
 _NEGLIGIBLE = 0.005
@@ -37,6 +37,14 @@ class Loop:
         if share(flyable) < self.options.confidence:
             doubtful = next((reading for reading in readings if reading.is_question), None)
             return self.ask(*questions.disagreement(best, doubtful, self.scene))
+        strict = surest(readings, self.options.confidence)
+        if (
+            strict
+            and strict is not best
+            and (flight := self.pilot.fly(strict).trajectory) is not None
+            and self.pilot.serves(flight, best)
+        ):
+            return self.flown(strict, self.pilot.fly(strict))
         outcome = self.pilot.fly(best)
         if outcome.status in IMPOSSIBLE:
             return self.refuse(readings)
@@ -60,10 +68,14 @@ class Loop:
                 else:
                     rival = rival or other
             if served >= self.options.confidence:
-                self.log.flown(best, outcome)
-                notes = " ".join(outcome.notes) or None
-                return self.log.answer(Decision.SAT, notes, best, trajectory=flight.tolist(), flyable=outcome.flyable)
+                return self.flown(best, outcome)
         return self.ask(*questions.disagreement(best, rival, self.scene))
+
+    def flown(self, reading: Reading, outcome: FlightOutcome) -> Prediction:
+        assert outcome.trajectory is not None
+        self.log.flown(reading, outcome)
+        flight = {"trajectory": outcome.trajectory.tolist(), "flyable": outcome.flyable}
+        return self.log.answer(Decision.SAT, " ".join(outcome.notes) or None, reading, **flight)
 
     def refuse(self, readings: list[Reading]) -> Prediction:
         """The likeliest reading cannot be flown. No other is flown in its place."""

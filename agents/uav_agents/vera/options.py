@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-CONFIDENCE = 0.85
+CONFIDENCE = 0.8
 """Calibrated on dev: `python -m benchmarks.confidence`."""
 
 

@@ -100,6 +100,8 @@ class _WordCheck:
             elif said.dimension is None:
                 if self.found(cues().flight, self.around(said.span, self.notes)):
                     yield Unplaced(self.around(said.span, self.notes), "a number is never merely noted")
+            elif said.dimension == "share" and not self.found(cues().battery, self.around(said.span, self.segments)):
+                continue
             elif not any(self.corrects(other, said) and enforced(other) for other in self.amounts):
                 yield Unplaced(said.span, "a number is never merely noted")
         for claim in self.claims:
@@ -154,7 +156,7 @@ class _WordCheck:
                 else:
                     continue
                 withdrawn = not kinds and self.found(cues().correction, (span[1], len(self.text)))
-                if wrong and not withdrawn:
+                if wrong and not withdrawn and not self.found(cues().standing, span):
                     yield Unplaced((segment[0], span[1]), "these words plainly say otherwise")
 
     def denials(self) -> Iterator[Unplaced]:

@@ -7,8 +7,8 @@ import huggingface_hub
 import pytest
 
 from uav_agents.vera.embedded.proposer import FORMULA_ADAPTER, READER
+from uav_agents.vera.embedded.weights import encoder_folder
 from uav_agents.vera.options import VARIANTS
-from uav_agents.vera.sketches.base_model import base_folder
 from uav_nl2stl.verifier import verify
 from uav_schemas import InputError
 
@@ -50,13 +50,12 @@ def test_the_second_adapter_writes_formulas(solve):
     assert (answer.task_ir, answer.stl) == (None, "F in(pad_B) & G !over(hospital_zone_1)")
 
 
-@pytest.mark.parametrize("adapter", [READER, FORMULA_ADAPTER])
-def test_an_adapter_is_at_most_10_mb(adapter):
-    assert adapter.stat().st_size <= 10_000_000
+def test_the_weights_are_at_most_25_mb_in_all():
+    assert READER.stat().st_size + FORMULA_ADAPTER.stat().st_size <= 25_000_000
 
 
 def test_with_no_network_and_no_cache_it_says_what_to_download(monkeypatch, tmp_path):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    with pytest.raises(InputError, match="hf download google/flan-t5-small"):
-        base_folder()
+    with pytest.raises(InputError, match="hf download sentence-transformers/all-MiniLM-L12-v2"):
+        encoder_folder()

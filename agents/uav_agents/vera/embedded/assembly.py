@@ -112,7 +112,7 @@ class _GraphAssembly:
             "spacing_m": self._value(details["spacing"]),
             "ordered": action is Action.PATROL and members[-1] in self.graph.targets("before", members[0]),
         }
-        targets = tuple(dict.fromkeys(name for member in members for name in self.places.each(member)))
+        targets = tuple(dict.fromkeys(name for member in members for name in self.places.names(member)))
         together = action is Action.PATROL or len(members) > 1 or self.places.is_a_choice(index)
         triggers: list[str | None] = [name for at in self.graph.sources("if", index) for name in self.places.names(at)]
         if node.role == "response":
@@ -128,7 +128,7 @@ class _GraphAssembly:
         for flag, ending in (("then_land", Action.TOUCH_DOWN), ("then_end", Action.FINISH)):
             last = [member for member in members if flag in self.nodes[member].flags]
             if last and targets and not endings and action is not ending:
-                where = self.places.each(last[-1]) if action is Action.PATROL else targets
+                where = self.places.names(last[-1]) if action is Action.PATROL else targets
                 endings.append(self._add_goal(members, action=ending, targets=where, span=span))
         self.goals_of |= dict.fromkeys(members, names)
         self.endings |= dict.fromkeys(members, endings)
@@ -142,7 +142,7 @@ class _GraphAssembly:
                 if spare not in tried:
                     choice = self._joined(spare)
                     tried += choice
-                    if targets := tuple(target for each in choice for target in self.places.each(each)):
+                    if targets := tuple(target for each in choice for target in self.places.names(each)):
                         self.fallbacks.append(
                             ir.Fallback(goal=name, targets=targets, span=self._span(earlier, *choice))
                         )

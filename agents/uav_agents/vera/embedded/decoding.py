@@ -6,9 +6,11 @@ found by running again with one more choice made differently.
 """
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations, groupby, permutations
+from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,10 +33,12 @@ from uav_agents.vera.embedded.graph import (
     roles_for,
 )
 from uav_agents.vera.embedded.network import Pieces, TaggerNetwork, mentions_of
+from uav_agents.vera.embedded.phrasing import Phrasing
 from uav_agents.vera.embedded.units import TextUnit
 from uav_schemas.task_ir import Span
 
 NEGLIGIBLE = 0.004
+_UNSAMPLED = 0.05
 _PLAIN, _PLACE, _MORE, _AMOUNT, _NOTED = range(5)
 
 Scores = NDArray[np.float32]
@@ -44,7 +48,9 @@ Ranges = tuple[tuple[int, int], ...]
 class _Choices:
     """Takes the likeliest option of each choice, but for the choices that `forced` names by their number."""
 
-    def __init__(self, forced: dict[int, int]) -> None:
+    def __init__(self, forced: dict[int, int], rng: Random | None = None) -> None:
+        """With `rng`, it draws each option by its probability."""
+        self._rng = rng
         self.forced, self.probability = forced, 1.0
         self.others: list[tuple[int, int, float]] = []
         """Each option not taken after the last forced choice, with its odds against the one taken."""
@@ -54,6 +60,8 @@ class _Choices:
         least = NEGLIGIBLE * sum(weights)
         options = {option: weight for option, weight in enumerate(weights) if weight > least}
         taken = self.forced.get(self._count, max(options, key=options.__getitem__))
+        if self._rng and len(options) > 1:
+            (taken,) = self._rng.choices(list(options), list(options.values()))
         self.probability *= options[taken] / sum(options.values())
         if self._count > self._last_forced:
             self.others += [(self._count, other, w / options[taken]) for other, w in options.items() if other != taken]
@@ -71,10 +79,8 @@ class Decoder:
         self, network: TaggerNetwork, text: str, units: list[TextUnit], pieces: Pieces, binding: Sequence[Span] = ()
     ) -> None:
         self._network, self._text, self._units, self._pieces = network, text, units, pieces
-        ids = np.array([pieces.ids])
-        padding = np.zeros(ids.shape, np.float32)
-        self._hidden = network.encode(ids, np.array([pieces.shapes]), np.arange(ids.shape[1]), padding)
-        logits = network.tags(self._hidden)[0, pieces.starts[:-1]]
+        self._hidden, self._mix = network.encode_one(pieces), network.weights.get("mix")
+        logits = network.tags(self._hidden)[0, pieces.starts[:-1]] * (1 if self._mix is None else self._mix[0, 0])
         for row, unit in zip(logits, units, strict=True):
             if not unit.quantity:
                 row[_AMOUNT] = -np.inf
@@ -82,6 +88,18 @@ class Decoder:
                 row[[_NOTED, _PLAIN] if unit.quantity else [_NOTED]] = -np.inf
         self._tags: Scores = special.softmax(logits, -1)
         self._scores = cache(self._relate)
+
+    def weighed(self, most: int) -> dict[ReadingGraph, float]:
+        """The likeliest graphs. In a long text they leave much probability over, which goes to a sample of the rest."""
+        chances: dict[ReadingGraph, float] = defaultdict(float)
+        for graph, probability in self.graphs(most):
+            chances[graph] += probability
+        if (left := 1 - sum(chances.values())) > _UNSAMPLED:
+            rng = Random(0)
+            rest = [graph for _ in range(2 * most) if (graph := self._graph(_Choices({}, rng))) not in chances][:most]
+            for graph in rest:
+                chances[graph] += left / len(rest)
+        return chances
 
     def graphs(self, most: int) -> Iterator[tuple[ReadingGraph, float]]:
         queue: list[tuple[float, list[tuple[int, int]]]] = [(-1.0, [])]
@@ -161,6 +179,11 @@ class Decoder:
     def _relate(self, ranges: Ranges) -> tuple[Scores, Scores, Scores, NDArray[np.int64]]:
         mentions = mentions_of(ranges, self._units, self._pieces, self._text)
         roles, flags, links = self._network.relate(self._hidden, *(part[None] for part in mentions))
+        if self._mix is not None:
+            nodes, linked = Phrasing(self._units, ranges).logits(self._network.weights)
+            seconds = (nodes[:, : len(ROLES)], nodes[:, len(ROLES) :], linked)
+            opinions = zip((roles, flags, links), seconds, self._mix[1:], strict=True)
+            roles, flags, links = (first * shares[0] + second * shares[1] for first, second, shares in opinions)
         return roles[0], special.expit(flags[0]), special.expit(links[0]), mentions.layouts % 2
 
 

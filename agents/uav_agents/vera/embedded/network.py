@@ -124,6 +124,11 @@ class TaggerNetwork:
             hidden = self._norm(f"{at}.output", hidden + self._linear(f"{at}.output.dense", inner))
         return hidden
 
+    def encode_one(self, pieces: Pieces) -> Array:
+        """With numpy, a batch of one."""
+        ids = np.array([pieces.ids])
+        return self.encode(ids, np.array([pieces.shapes]), np.arange(ids.shape[1]), np.zeros(ids.shape, np.float32))
+
     def tags(self, hidden: Array) -> Array:
         return self._linear("tag", hidden)
 

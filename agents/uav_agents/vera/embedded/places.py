@@ -12,11 +12,18 @@ _HOME = Referent(position=Position())
 _REASONS = {"skip": "mentioned, but the instruction asks nothing of it", "start": "the flight starts there"}
 
 
+def _speaks_of_home(words: str) -> bool:
+    slips = (sorted(word) == sorted(meant) for word in words.lower().split() for meant in ("back", "home", "return"))
+    return bool(cues().home.search(words)) or any(slips)
+
+
 def _as_meant(referent: Referent, node: Node, words: str) -> Referent:
     """Words for coming back are home, unless they name a place of the map, as "Base Camp" may."""
     named = referent.is_single and " " in words and not words.islower()
-    if "home" in node.flags and cues().home.search(words) and not named:
+    if "home" in node.flags and _speaks_of_home(words) and not named:
         return _HOME
+    if node.role in (*GOALS, "spare", "response"):
+        referent = replace(referent, every=None)
     if referent.in_pieces and node.role in ("follow", "survey", "orbit", "inside"):
         return replace(referent, doubt=Doubt.SEVERAL_MATCHES)
     return referent
@@ -49,6 +56,14 @@ class GraphPlaces:
             for index, referent in self.referents.items()
             if (role := graph.nodes[index].role) == "skip" or (role == "start" and starts_at(referent))
         }
+        for index, referent in self.referents.items():
+            node = graph.nodes[index]
+            if (
+                node.role == "avoid"
+                and referent.doubt is Doubt.NO_MATCH
+                and cues().standing.search(text, *node.spans[0])
+            ):
+                self.ignored[index] = "the map has none"
         self.doubts = [
             Uncertainty(reason=referent.doubt, text=text[slice(*span)], span=span, candidates=referent.entity_ids)
             for index, referent in self.referents.items()
@@ -65,11 +80,6 @@ class GraphPlaces:
             first = next(at for at, other in self.referents.items() if other == referent)
             return (f"place_{first + 1}_of_mission",)
         return referent.entity_ids
-
-    def each(self, index: int) -> tuple[str, ...]:
-        """One name for each single place."""
-        referent = self.referents[index]
-        return referent.entity_ids if referent.every and not referent.doubt else self.names(index)
 
     def is_a_choice(self, index: int) -> bool:
         return self.referents[index].number == "any"

@@ -23,8 +23,8 @@ from uav_schemas.task_ir import Position, Span
 
 __all__ = ["FORMULA_ADAPTER", "READER", "EmbeddedProposer"]
 
-READER = Path(__file__).with_name("sketch.safetensors")
-_GRAPHS = 24
+READER = Path(__file__).with_name("reader.safetensors")
+_GRAPHS = 20
 _AT_THE_START_M = 30.0
 
 
@@ -73,7 +73,7 @@ class EmbeddedProposer:
             )
         quantities = {unit.span: unit.quantity for unit in units if unit.quantity}
         chances: Counter[str] = Counter()
-        for graph, probability in Decoder(self._network, text, units, pieces, binding).graphs(_GRAPHS):
+        for graph, probability in Decoder(self._network, text, units, pieces, binding).weighed(_GRAPHS).items():
             with suppress(ValueError):
                 task_ir = assemble(text, graph, quantities, ground, starts_at)
                 chances[task_ir.model_dump_json(exclude_defaults=True)] += probability  # type: ignore[assignment]

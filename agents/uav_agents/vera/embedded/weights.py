@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -21,7 +22,7 @@ READER_FORMAT = 1
 _GROUP, _LEVELS = 32, 7
 _MOST_PIECES_OF_A_WORD, _LONGEST_WORD = 4, 30
 
-Weights = dict[str, NDArray[np.float32]]
+Weights = dict[str, NDArray[Any]]
 
 
 def encoder_folder() -> Path:
@@ -61,17 +62,22 @@ class WordPieces:
         return Pieces([*ids, self._close], [*shapes, 0], [*starts, len(ids)])
 
 
-def save_reader(trained: Mapping[str, NDArray[np.float32]], path: Path) -> None:
-    """The encoder's matrices are stored as their change, in 4 bits a weight; all else whole, in 16."""
+def save_reader(trained: Mapping[str, NDArray[Any]], path: Path) -> None:
+    """The encoder's matrices are stored as their change, in 4 bits a weight; tables of words in 8; the rest in 16."""
     base, tensors = pretrained(), {}
     for name, tensor in trained.items():
+        if name in base and np.array_equal(tensor, base[name]):
+            continue
         if name in base and tensor.ndim == 2:
             change = (tensor - base[name]).reshape(-1, _GROUP)
             step = np.maximum(abs(change).max(1, keepdims=True) / _LEVELS, 1e-6).astype(np.float16)
             levels = (np.clip(np.rint(change / step), -_LEVELS, _LEVELS) + _LEVELS).astype(np.uint8)
             tensors |= {f"{name}:levels": levels[:, ::2] << 4 | levels[:, 1::2], f"{name}:step": step}
+        elif name.endswith(".table") or name == "words":
+            step = np.maximum(abs(tensor).max(keepdims=True) / 127, 1e-6)
+            tensors |= {f"{name}:bytes": np.rint(tensor / step).astype(np.int8), f"{name}:step": step}
         else:
-            tensors[name] = tensor.astype(np.float16)
+            tensors[name] = tensor if name.endswith(".keys") else tensor.astype(np.float16)
     about = {"schema_version": READER_FORMAT, "base": ENCODER}
     write_atomically(path, safetensors.numpy.save(tensors, metadata={"reader": json.dumps(about)}))
 
@@ -97,6 +103,8 @@ def load_reader(path: Path) -> Weights:
         if part == "levels":
             levels = np.stack([tensor >> 4, tensor & 15], -1).reshape(-1, _GROUP).astype(np.float32) - _LEVELS
             weights[name] = weights[name] + (levels * stored[f"{name}:step"]).reshape(weights[name].shape)
+        elif part == "bytes":
+            weights[name] = tensor * stored[f"{name}:step"]
         elif not part:
-            weights[name] = tensor.astype(np.float32)
+            weights[name] = tensor if name.endswith(".keys") else tensor.astype(np.float32)
     return weights

@@ -189,6 +189,8 @@ class Composer:
 
     def _link(self, part: VoicedWording, after_a_goal: bool) -> str:
         rng = self._rng
+        if part.kind in ("note", "bye") and rng.random() < 0.5:
+            return rng.choice((". ", ".\n"))
         if part.kind in ("note", "cannot") or PREVIOUS_GOAL in part.meaning.roles:
             return rng.choice((". ", ", ", ", " if part.kind != "note" else " - "))
         ordered = after_a_goal and bool(part.meaning.goals)
@@ -219,10 +221,11 @@ class Composer:
                 parts.insert(rng.randint(1, len(parts)), self._deal("follow_up"))
         extras = ["limit"] * rng.choices(range(4), (85, 12, 3, 0) if shape < 0.17 else (48, 36, 12, 4))[0]
         extras += [pool for pool, share in (("note", 0.14), ("cannot", 0.06), ("vague", 0.025)) if rng.random() < share]
-        for pool in extras:
+        letter = bool(self._pools["hello"]) and rng.random() < 0.035
+        for pool in extras + ["note"] * letter * rng.randint(1, 3):
             inside = [at for at in range(len(parts)) if PREVIOUS_GOAL not in parts[at].meaning.roles]
             parts.insert(rng.choices((0, len(parts), rng.choice(inside)), (25, 65, 10))[0], self._deal(pool))
-        return parts
+        return [self._deal("hello"), *parts, self._deal("bye")] if letter else parts
 
 
 def _closes(wording: VoicedWording) -> bool:

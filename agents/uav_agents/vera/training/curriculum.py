@@ -28,6 +28,10 @@ def lessons(examples: Iterable[tuple[AgentInput, TaskIR]], seed: int = 0) -> Ite
         yield (next(generated, None) if rng.random() < GENERATED_SHARE else None) or next(voiced)
 
 
+def dev_lessons(seed: int = 0) -> Iterator[Lesson]:
+    return Composer(wordings_of("dev"), Random(seed)).lessons()
+
+
 def clause_words(wordings: Iterable[VoicedWording]) -> list[str]:
     """The content of mission_words.txt."""
     texts = (

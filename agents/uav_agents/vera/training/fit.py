@@ -50,7 +50,8 @@ def fit(
     """Writes the reader to `out`, at each checkpoint too."""
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
-    weights = {name: torch.tensor(array) for name, array in (start_from or pretrained()).items()}
+    earlier = start_from or pretrained()
+    weights = {name: torch.tensor(array) for name, array in earlier.items() if not name.startswith(("phrasing", "mix"))}
     weights = _new_heads() | weights
     frozen = ("embeddings.", *(f"encoder.layer.{layer}." for layer in range(FROZEN_LAYERS)))
     trained = {name: tensor.requires_grad_() for name, tensor in weights.items() if not name.startswith(frozen)}
@@ -102,18 +103,18 @@ def batch_loss(network: TaggerNetwork, batch: Sequence[LabelledLesson], rng: Ran
     mentions = (_stacked([example.mentions[part] for example in batch], 0) for part in range(3))
     roles, flags, links = network.relate(hidden, *mentions)
     roles = roles.masked_fill(~_stacked([example.possible_roles for example in batch], True), -1e9)
-    loss = _among(network.tags(hidden), _stacked([example.tags for example in batch], True))
-    loss += _among(roles, _stacked([example.roles for example in batch], True))
-    loss += _each(flags, _stacked([example.flags for example in batch], UNJUDGED))
-    loss += _each(links, _stacked([example.links for example in batch], UNJUDGED))
+    loss = loss_among(network.tags(hidden), _stacked([example.tags for example in batch], True))
+    loss += loss_among(roles, _stacked([example.roles for example in batch], True))
+    loss += loss_of_each(flags, _stacked([example.flags for example in batch], UNJUDGED))
+    loss += loss_of_each(links, _stacked([example.links for example in batch], UNJUDGED))
     return loss * 32 / PIECES_PER_BATCH
 
 
-def _among(logits: Any, right: Any) -> Any:
+def loss_among(logits: Any, right: Any) -> Any:
     return (logits.logsumexp(-1) - logits.masked_fill(~right, -1e9).logsumexp(-1)).sum()
 
 
-def _each(logits: Any, labels: Any) -> Any:
+def loss_of_each(logits: Any, labels: Any) -> Any:
     judged = labels != UNJUDGED
     return functional.binary_cross_entropy_with_logits(logits[judged], labels[judged].float(), reduction="sum")
 

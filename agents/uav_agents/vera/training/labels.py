@@ -20,6 +20,7 @@ from uav_agents.vera.embedded.graph import (
     roles_for,
 )
 from uav_agents.vera.embedded.network import Mentions, Pieces, mentions_of
+from uav_agents.vera.embedded.phrasing import Phrasing
 from uav_agents.vera.embedded.units import TextUnit, split_units
 from uav_agents.vera.embedded.weights import WordPieces
 from uav_agents.vera.training.composition import Lesson
@@ -32,6 +33,7 @@ UNJUDGED = -1
 class LabelledLesson:
     pieces: Pieces
     mentions: Mentions
+    phrasing: Phrasing
     tags: NDArray[np.bool_]
     """By piece, the tags that are right. All are, where a piece starts no unit."""
     possible_roles: NDArray[np.bool_]
@@ -75,6 +77,7 @@ def labelled(lesson: Lesson, vocabulary: WordPieces) -> LabelledLesson | None:
     return LabelledLesson(
         pieces,
         mentions,
+        Phrasing(units, ranges),
         tags,
         np.array([[role in roles for role in ROLES] for roles in possible], bool).reshape(-1, len(ROLES)),
         np.array([[role in node.role.split("|") for role in ROLES] for node in nodes], bool).reshape(-1, len(ROLES)),

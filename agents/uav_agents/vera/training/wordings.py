@@ -18,7 +18,7 @@ MARK = re.compile(
     r"|\{(?P<noted>[^{}]+)\}|<(?P<cannot>[^<>]+)>|\?\[(?P<vague>[^\[\]]+)\]"
 )
 _CHOICE = re.compile(r"\(\((.*?)\)\)|@[a-z]+")
-_DRAWS_OF_A_PATTERN = 14
+_DRAWS_OF_A_PATTERN = 16
 _AMOUNT_OF = {"hold": "dwell", "land": "dwell", "avoid": "margin", "orbit": "orbit_radius", "survey": "spacing"}
 _AMOUNT_OF |= {head: head for head in ("times", "atmost", "by", "notbefore", "radius")}
 _SECOND_ROLES = {"land": "then_land", "end": "then_end", "avoid": "avoided", "inside": "confined"}
