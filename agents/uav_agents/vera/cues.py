@@ -14,6 +14,7 @@ Phrases = Annotated[re.Pattern[str], BeforeValidator(lambda text: re.compile(rf"
 class Need(BaseModel, frozen=True):
     words: Phrases
     kinds: frozenset[str]
+    close: bool = False
 
 
 class CueTable(BaseModel, frozen=True):

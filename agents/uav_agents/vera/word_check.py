@@ -197,7 +197,7 @@ class _WordCheck:
                 inside_a_place = any(a < span[0] and span[1] <= b for a, b in self.mentions)
                 sentence = self.around(span, self.sentences)
                 reason = _among(span, self.notes) and self.text[sentence[0] : span[0]].strip()
-                if not (inside_a_place or reason or self.kinds_at(sentence) & need.kinds):
+                if not (inside_a_place or reason or self.kinds_at(span if need.close else sentence) & need.kinds):
                     yield Unplaced(self.around(span, self.segments), f'no clause supports "{self.text[slice(*span)]}"')
 
     def others(self) -> Iterator[Unplaced]:
