@@ -20,6 +20,12 @@ _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:[.,]\d+)?|(?<![\w.])\.\d+"
 _HALF = r"(?:[ -]and[ -]a[ -]half\b|\s?½| 1/2)"
 _COMPACT = r"\b\d{1,2}(?:m[0-5]?\ds|mi?n[0-5]\ds?|h[0-5]\d|['′] ?[0-5]?\d(?:''|[\"″]))(?![\w:]| ?[NSEW]\b)"
 _PERCENT = r" ?(?:%|per ?cent\b|pct\b)"
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_PART_OF_A_BATTERY = (
+    rf"\b(?:(?:an?|one)[ -])?(?P<part>{'|'.join(_PARTS)})"
+    r"(?= (?:of )?(?:(?:the|a|your|its|our) )?(?:battery|charge|pack|tank|endurance)\b| in reserve| to spare)"
+)
+_DIGIT_WORDS = {word: str(value) for word, value in SMALL_NUMBERS.items() if value < 10} | {"niner": "9"}
 _FOOT_MARK = r"(?<=\d\d)['′’](?= (?:agl|up|high|alt|above)|[.,]? ?$)"
 _FRACTIONS = {"half": 0.5, "quarter": 0.25, "three quarters": 0.75}
 _TIMES = {"twice": 2.0, "thrice": 3.0}
@@ -54,7 +60,9 @@ def _units() -> dict[str, tuple[Dimension, float]]:
 def _pattern(shares: bool) -> re.Pattern[str]:
     unit = "|".join(sorted(_units(), key=len, reverse=True))
     period = "|".join(sorted((word for word, (kind, _) in _units().items() if kind == "time"), key=len, reverse=True))
+    digit = "|".join(_DIGIT_WORDS)
     number = (
+        rf"\b(?P<radio>(?:(?:{digit})[ -]){{1,3}}(?:{digit})|niner)(?= (?:{unit}|per ?cent)\b(?<! second)(?<! minute))|"
         rf"(?P<digits>(?<![^\W\dx])(?:{_DIGITS}))|\b(?P<spelt>{_SPELT})"
         r"|\b(?:a )?(?P<fraction>half|quarter|three[- ]quarters)(?: of)?(?: an?)?(?=[- ](?:min|hour|kilomet|mile))"
         r"|\ban?(?=(?: full| whole)? (?:minute|hour|kilomet(?:er|re)|mile)\b)"
@@ -63,10 +71,10 @@ def _pattern(shares: bool) -> re.Pattern[str]:
         rf"(?: full| whole| more)?[-\s]?(?P<unit>{unit})(?![^\W\d])"
         rf"(?:(?: ?/ ?| per | an? )(?P<per>{period})\b)?(?P<late_half> and a half\b)?"
     )
-    percent = _PERCENT if shares else "(?!)"
+    percent, part = (_PERCENT, _PART_OF_A_BATTERY) if shares else ("(?!)", "(?P<part>(?!))")
     clock = r"\b\d+:[0-5]\d\b(?: ?min(?:ute)?s?\b)?"
     return re.compile(
-        rf"(?P<clock>{clock})|(?P<compact>{_COMPACT})|\b(?P<times>twice|thrice)\b"
+        rf"(?<!two )(?<!three )(?<!and a ){part}|(?P<clock>{clock})|(?P<compact>{_COMPACT})|\b(?P<times>twice|thrice)\b"
         rf"|(?:{number})(?P<half>{_HALF})?(?:(?P<percent>{percent})|(?P<feet>{_FOOT_MARK})|{measure})?",
         re.I | re.A,
     )
@@ -105,6 +113,8 @@ def _read(match: re.Match[str]) -> tuple[Quantity, float | None]:
     span, text = match.span(), match[0]
     if match["times"]:
         return Quantity(span, text, _TIMES[text.lower()], "count"), None
+    if match["part"]:
+        return Quantity(span, text, round(1 / _PARTS[match["part"].lower()], 6), "share"), None
     if match["compact"]:
         large, small = map(float, re.findall(r"\d+", text))
         if "h" in text.lower():  # "14h30" may be a time of day
@@ -118,6 +128,8 @@ def _read(match: re.Match[str]) -> tuple[Quantity, float | None]:
     if digits := match["digits"]:
         grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits)
         value = float(digits.replace(",", "" if grouped else ".", -1 if grouped else 1).replace(",", ""))
+    elif match["radio"]:  # "four zero metres"
+        value = float("".join(_DIGIT_WORDS[word] for word in re.findall(r"[a-z]+", match["radio"].lower())))
     elif match["spelt"]:
         value = _spelt_value(match["spelt"].lower())
     else:

@@ -26,6 +26,9 @@ from uav_agents.grounding import find_quantities
         ("0.5 mi", [(804.672, "length")]),
         ("below 400' AGL", [(121.92, "length")]),
         ("20%", [(20, None)]),
+        ("one two zero metres", [(120, "length")]),
+        ("niner knots", [(4.63, "speed")]),
+        ("two five second stops", [(2, None), (5, "time")]),
         ("1:30", [(90, "time")]),
         ("14:30", [(870, None)]),
         ("twice", [(2, "count")]),
@@ -42,3 +45,8 @@ def test_quantities_are_read_in_si(text, expected):
 def test_a_share_is_read_where_it_is_asked_for(text):
     (found,) = find_quantities(f"keep {text} spare", shares=True)
     assert (found.text, found.value, found.dimension) == (text, 0.2, "share")
+
+
+def test_a_fraction_is_a_share_only_of_a_battery():
+    said = "At the fifth stop, keep a quarter of the battery."
+    assert [(found.text, found.value) for found in find_quantities(said, shares=True)] == [("a quarter", 0.25)]
