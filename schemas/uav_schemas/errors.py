@@ -1,8 +1,10 @@
 """The errors that mean "bad input" rather than "bug"."""
 
 import re
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class InputError(ValueError):
@@ -24,7 +26,7 @@ class MissingExtraError(InputError):
         super().__init__(f'{feature} needs the [{extra}] extra: run pip install ".[{extra}]" in a checkout')
 
 
-def first_problem(error: ValidationError) -> str:
+def first_problem(error: "ValidationError") -> str:
     """One line on the first thing that pydantic refused, with its place in the record."""
     problem = error.errors(include_url=False, include_input=False)[0]
     place = ".".join(str(part) for part in problem["loc"])

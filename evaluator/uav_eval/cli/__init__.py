@@ -19,6 +19,8 @@ def build_app() -> typer.Typer:
         help="UAV-NL2STL: from a drone mission in plain language to a verified flight.",
         no_args_is_help=True,
         add_completion=False,
+        context_settings={"max_content_width": 120},
+        rich_markup_mode=None,  # Rich would take longer to import than all the rest of --help
         pretty_exceptions_enable=False,
     )
     app.callback()(lambda: None)

@@ -15,5 +15,5 @@ def parse_shard(text: str) -> tuple[int, int]:
     try:
         part, parts = map(int, text.split("/"))
     except ValueError:
-        raise InputError(f"--shard {text}: expected I/N, such as 1/4") from None
+        raise InputError(f"a shard is I/N, such as 2/8, not {text!r:.40}") from None
     return part, parts

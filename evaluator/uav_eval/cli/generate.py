@@ -1,13 +1,11 @@
 """`uav-eval generate`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from uav_schemas.dataset import SPLITS
-from uav_schemas.errors import InputError
+from uav_eval.cli._options import parse_shard
 
 
 def register(app: typer.Typer) -> None:
@@ -29,9 +27,8 @@ def register(app: typer.Typer) -> None:
         from rich.progress import Progress
 
         from uav_generator import build
+        from uav_schemas import SPLITS
 
-        if not (parts := re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", shard)):
-            raise InputError(f"a shard is I/N, such as 2/8, not {shard!r}")
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
             bar = progress.add_task("cities", total=None)
@@ -40,7 +37,7 @@ def register(app: typer.Typer) -> None:
                 seed=build.BENCHMARK_SEED if seed is None else seed,
                 splits=split or SPLITS,
                 size=size,
-                shard=(int(parts[1]), int(parts[2])),
+                shard=parse_shard(shard),
                 workers=workers,
                 replace=replace,
                 version=data_version,
