@@ -6,17 +6,23 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from uav_schemas.base import Record, StrictRecord
+from uav_schemas.base import Record, StrictRecord, added
 
 MAX_PLAN_CHARS = 20_000
 MAX_EXPRESSION_DEPTH = 40
 MAX_CASE_ARMS = 100
-MAX_RULE_NODES = 40
+MAX_RULE_CHARS = 2_000
+MAX_RULE_NODES = 200
+MAX_RULE_TEMPORALS = 40
 MAX_RULE_NEXTS = 8
 """Each X can double the size of a formula's automaton."""
-MAX_SENSORS = 6
+MAX_INTEGER_BITS = 64
+MAX_DIAGRAM_NODES = 2_000_000
+MAX_RUN_STEPS = 250_000
+"""From the start to the furthest state, and of a counterexample."""
+MAX_SEARCH_ROUNDS = 1_000_000
 MAX_STATES = 100_000
-"""Of a plan composed with its platform, of a realizability game, and of the values that one assignment reads."""
+"""That `Plan.states` lists. Checking does not list them."""
 
 SKILLS_RESULT_FILE = "skills.json"
 LOCAL_RULE = "local-rule"
@@ -42,8 +48,10 @@ class Call(StrictRecord):
 
 
 class Sensor(Call):
-    """A Boolean input that the environment sets freely. The rates are the simulator's alone."""
+    """An input that the environment sets freely. The rates are the simulator's alone."""
 
+    values: str = added("boolean", "A type of the plan language, such as `0..100` or `{green, amber, red}`")
+    calm: bool | int | str | None = added(None, "What it reads when nothing is happening; by default its first value")
     onset_rate: Share = Field(0.08, description="The chance, at each step, that an event begins")
     clear_rate: Share = Field(0.5, description="The chance, at each step, that it ends")
 
@@ -80,15 +88,15 @@ class TaskSets(StrictRecord):
 
 
 class PlatformSpec(StrictRecord):
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 1
     name: Name
     description: str = Field(description="What a model is told of the robot")
     purpose: str = Field(description="The task prompt from which its skill is generated")
     kinematics: Literal["unicycle", "multirotor"] | None = Field(None, description="The simulator's body")
     idle: Name = Field(description="The action in force at the start")
     actions: dict[Name, Call] = Field(min_length=1, description="The values of `act`: one holds at each step")
-    sensors: dict[Name, Sensor] = Field(default_factory=dict, max_length=MAX_SENSORS)
-    plant: str = Field("", description="NuSMV: variables that follow the commands, and Boolean DEFINEs as propositions")
+    sensors: dict[Name, Sensor] = Field(default_factory=dict)
+    plant: str = Field("", description="NuSMV: variables that follow the commands, and DEFINEs that rules may name")
     readings: dict[Name, Call] = Field(default_factory=dict, description="How each plant variable is measured")
     assumptions: tuple[str, ...] = Field((), description="Each is `G F` of a condition on the sensors")
     specifications: dict[Name, str] = Field(min_length=1, description="The global specifications, in LTL")

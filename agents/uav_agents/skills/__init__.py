@@ -6,6 +6,7 @@ from uav_agents.skills.experiment import run_experiment
 from uav_agents.skills.export import to_smv
 from uav_agents.skills.feasibility import check_rule
 from uav_agents.skills.library import load_skill, platform_of, save_skill
+from uav_agents.skills.narration import explain_violation
 from uav_agents.skills.optimisation import optimise_skill
 from uav_agents.skills.plan import Plan, load_plan, parse_plan
 from uav_agents.skills.platform import Platform, load_platform
@@ -22,6 +23,7 @@ __all__ = [
     "build_controller",
     "check_rule",
     "completion",
+    "explain_violation",
     "generate_rule",
     "load_plan",
     "load_platform",

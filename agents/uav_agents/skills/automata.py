@@ -1,68 +1,131 @@
-"""Spot's automata for a platform's formulas, read one state of the robot at a time."""
+"""Spot's automata for a platform's formulas, read one state at a time or as decision diagrams."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from uav_agents.skills.platform import Platform, propositions_of
-from uav_agents.skills.smv.scope import Valuation
+from uav_agents.skills.platform import Platform
+from uav_agents.skills.smv import words as w
+from uav_agents.skills.smv.encoding import Encoding, after
+from uav_agents.skills.smv.syntax import Valuation
+from uav_agents.skills.smv.words import Bdd
+from uav_agents.skills.transitions import TransitionSystem
 from uav_nl2stl.logic import Formula
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.spot_bridge import require_spot, to_spot
 
+BUCHI = ("low",)
 MONITOR = ("monitor", "deterministic")
 PARITY = ("parity max odd", "colored", "deterministic", "complete")
 
+_Label = bool | tuple[int, "_Label", "_Label"]
+"""A decision on one condition, by its number: what follows if it holds, and what if not."""
 
-class Move(NamedTuple):
-    state: int
+
+class _AutomatonEdge(NamedTuple):
+    label: _Label
+    target: int
     colours: tuple[int, ...]
 
 
+class _Translation(NamedTuple):
+    start: int
+    colours: int
+    leaving: list[list[_AutomatonEdge]]
+
+
+class EncodedAutomaton(NamedTuple):
+    state: str
+    """The variable that holds it."""
+    edges: Bdd
+    coloured: list[Bdd]
+    """The edges of each colour."""
+
+
 class Automaton:
-    """Spot's translation of a formula. `step` is for the deterministic kinds, MONITOR and PARITY."""
+    """Spot sees each largest part without temporal operators as one proposition, so the number of inputs in a formula
+    costs it nothing. The parts get their meaning back here, and with it their exclusions.
+    """
 
     def __init__(self, formula: Formula, platform: Platform, kind: tuple[str, ...]) -> None:
-        self.graph = require_spot().translate(to_spot(formula), *kind)
-        self.start: int = self.graph.get_init_state_number()
-        names = sorted(propositions_of(formula))
-        self._tests = [platform.propositions[name].evaluate for name in names]
-        self._variables = [self.graph.register_ap(to_spot(f.Proposition(name))) for name in names]
-        self._labels: dict[tuple[object, ...], Any] = {}
-        self._moves: dict[tuple[int, tuple[object, ...]], Move | None] = {}
+        parts: dict[Formula, int] = {}
+        self.start, self._colours, self._leaving = _translated(_outline(formula, parts), kind)
+        self.size = len(self._leaving)
+        self._conditions = [platform.condition(part) for part in parts]
+        self._tests = [platform.scope.term(condition).evaluate for condition in self._conditions]
 
-    def letter(self, valuation: Valuation) -> tuple[object, ...]:
-        return tuple([test(valuation) for test in self._tests])
-
-    def label(self, letter: tuple[object, ...]) -> Any:
-        """The letter as a BDD that fixes every proposition of the formula."""
-        if letter not in self._labels:
-            import buddy
-
-            label = buddy.bddtrue
-            for variable, holds in zip(self._variables, letter, strict=True):
-                label &= buddy.bdd_ithvar(variable) if holds else buddy.bdd_nithvar(variable)
-            self._labels[letter] = label
-        return self._labels[letter]
-
-    def step(self, state: int, valuation: Valuation) -> Move | None:
-        """None when a monitor finds that no continuation can satisfy the formula."""
-        key = state, self.letter(valuation)
-        if key not in self._moves:
-            label = self.label(key[1])
-            edges = (edge for edge in self.graph.out(state) if (edge.cond & label) == label)
-            self._moves[key] = next((Move(edge.dst, tuple(edge.acc.sets())) for edge in edges), None)
-        return self._moves[key]
+    def step(self, state: int, valuation: Valuation) -> int | None:
+        """For MONITOR and PARITY. None when a monitor finds that no continuation can satisfy the formula."""
+        for label, target, _ in self._leaving[state]:
+            while isinstance(label, tuple):
+                label = label[1] if self._tests[label[0]](valuation) else label[2]
+            if label:
+                return target
+        return None
 
     def fails_at(self, run: Iterable[Valuation]) -> int | None:
         state = self.start
         for index, valuation in enumerate(run):
-            if (move := self.step(state, valuation)) is None:
+            if (following := self.step(state, valuation)) is None:
                 return index
-            state = move.state
+            state = following
         return None
+
+    def encoded(self, encoding: Encoding) -> EncodedAutomaton:
+        conditions, name = list(map(encoding.where, self._conditions)), encoding.fresh(self.size)
+
+        def where(label: _Label) -> Bdd:
+            if isinstance(label, tuple):
+                return conditions[label[0]].ite(where(label[1]), where(label[2]))
+            return w.constant(label)[0]
+
+        edges = [
+            (where(label) & encoding.exactly({name: source, after(name): target}), colours)
+            for source, leaving in enumerate(self._leaving)
+            for label, target, colours in leaving
+        ]
+        coloured = [w.disjunction(edge for edge, has in edges if colour in has) for colour in range(self._colours)]
+        return EncodedAutomaton(name, w.disjunction(edge for edge, _ in edges), coloured)
 
 
 @lru_cache(maxsize=256)
-def automaton(formula: Formula, platform: Platform, kind: tuple[str, ...] = ()) -> Automaton:
+def automaton(formula: Formula, platform: Platform, kind: tuple[str, ...] = BUCHI) -> Automaton:
     return Automaton(formula, platform, kind)
+
+
+def product(system: TransitionSystem, readers: Sequence[Automaton]) -> tuple[TransitionSystem, list[Bdd]]:
+    """The system as Büchi automata read it, and the sets of edges that a run must keep meeting for all to accept."""
+    parts = [reader.encoded(system.encoding) for reader in readers]
+    start = {**system.start, **{part.state: reader.start for part, reader in zip(parts, readers, strict=True)}}
+    edges = system.edges & w.conjunction(part.edges for part in parts)
+    accepting = [colour for part in parts for colour in part.coloured]
+    return TransitionSystem(system.encoding, start, system.calm, edges), accepting or [edges]
+
+
+def _outline(formula: Formula, parts: dict[Formula, int]) -> Formula:
+    """The formula with a numbered proposition for each of its conditions, which it enters in `parts`."""
+    if not f.is_temporal(formula) and not isinstance(formula, f.Not | f.Constant):
+        return f.Proposition(f"p{parts.setdefault(formula, len(parts))}")
+    operands = f.children(formula)
+    if isinstance(formula, f.And | f.Or) and len(now := tuple(p for p in operands if not f.is_temporal(p))) > 1:
+        operands = (f.with_children(formula, now), *filter(f.is_temporal, operands))
+    return f.with_children(formula, tuple(_outline(operand, parts) for operand in operands))
+
+
+@lru_cache(maxsize=256)
+def _translated(outline: Formula, kind: tuple[str, ...]) -> _Translation:
+    graph = require_spot().translate(to_spot(outline), *kind)
+    import buddy
+
+    numbers = {graph.register_ap(atom): int(atom.ap_name()[1:]) for atom in graph.ap()}
+
+    def label(node: Any) -> _Label:
+        if node in (buddy.bddtrue, buddy.bddfalse):
+            return bool(node == buddy.bddtrue)
+        return numbers[buddy.bdd_var(node)], label(buddy.bdd_high(node)), label(buddy.bdd_low(node))
+
+    leaving = [
+        [_AutomatonEdge(label(edge.cond), edge.dst, tuple(edge.acc.sets())) for edge in graph.out(state)]
+        for state in range(graph.num_states())
+    ]
+    return _Translation(graph.get_init_state_number(), graph.num_sets(), leaving)

@@ -10,7 +10,7 @@ from uav_agents.skills.author import PROMPT, Author, PlanDraft, read_draft
 from uav_agents.skills.automata import MONITOR, automaton
 from uav_agents.skills.plan import Plan
 from uav_agents.skills.simulator import HORIZON_STEPS, Moment, simulate
-from uav_agents.skills.smv.scope import Valuation
+from uav_agents.skills.smv.syntax import Valuation
 from uav_agents.skills.translation import load_control
 from uav_schemas.skills import SkillSettings
 
@@ -94,7 +94,7 @@ def _try(draft: PlanDraft) -> _Trial:
 
 
 def _states(plan: Plan, run: Sequence[Moment]) -> Iterator[Valuation]:
-    core = dict(plan.states[0])
+    core = plan.start
     for moment in run:
         yield (state := core | moment.sensed)
         core = plan.step(state)

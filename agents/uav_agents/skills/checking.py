@@ -1,11 +1,12 @@
 """Plan-level verification: every fair, infinite run of the plan with its platform against each specification."""
 
-from typing import Any
+from itertools import chain, cycle, islice
 
-from uav_agents.skills.automata import MONITOR, Automaton, automaton
+from uav_agents.skills.automata import MONITOR, automaton, product
 from uav_agents.skills.plan import Plan
 from uav_agents.skills.platform import Platform
-from uav_agents.skills.smv.scope import Valuation
+from uav_agents.skills.smv.syntax import Valuation
+from uav_agents.skills.smv.words import within_node_limit
 from uav_nl2stl.logic import Formula, to_text
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.spot_bridge import require_spot
@@ -14,52 +15,40 @@ from uav_schemas.skills import Lasso, PlanVerdict, SpecificationVerdict
 
 def verify_plan(plan: Plan, rule: str | None = None) -> PlanVerdict:
     """Check the platform's global specifications and the local `rule`. Without Spot there is no verdict."""
+    require_spot("Verifying a plan")
     verdicts = tuple(
-        SpecificationVerdict(name=name, formula=to_text(formula), counterexample=_counterexample(plan, formula))
+        SpecificationVerdict(name=name, formula=to_text(formula), counterexample=counterexample(plan, formula))
         for name, formula in plan.platform.obligations(rule).items()
     )
     verified = not any(verdict.counterexample for verdict in verdicts)
-    return PlanVerdict(verified=verified, states=len(plan.states), specifications=verdicts)
+    return PlanVerdict(verified=verified, states=plan.state_count, specifications=verdicts)
 
 
-def _counterexample(plan: Plan, formula: Formula) -> Lasso | None:
-    # Spot takes one initial state and the sensors start anywhere, so a dummy state comes first, which X skips.
-    violation = automaton(f.Next(f.all_of([*plan.platform.assumptions, f.Not(formula)])), plan.platform)
-    structure = _kripke_structure(plan, violation)
-    product = require_spot().product(structure, violation.graph)
-    run = product.accepting_run()
+@within_node_limit()
+def counterexample(plan: Plan, formula: Formula) -> Lasso | None:
+    """A run that meets the assumptions and that the automaton of the formula's negation accepts."""
+    platform = plan.platform
+    system, accepting = product(plan.system, [automaton(f.Not(formula), platform)])
+    run = system.fair_run([*accepting, *map(system.encoding.where, platform.recurring)], plan.reachable)
     if run is None:
         return None
-    run, pairs = run.reduce(), product.get_product_states()
-    prefix, cycle = ([pairs[product.state_number(step.s)][0] for step in part] for part in (run.prefix, run.cycle))
-    prefix = prefix[1:]
-    # The product may go round the plan's loop more often than a reader needs to.
-    while prefix and prefix[-1] == cycle[-1]:
-        cycle = [prefix.pop(), *cycle[:-1]]
-    steps = [plan.states[number] for number in prefix + cycle]
-    return _lasso(steps, len(prefix), formula, plan.platform)
+    steps: list[Valuation] = [{name: step[name] for name in plan.scope.variables} for step in run[0]]
+    return _lasso(*_shortened(steps, run[1]), formula, platform)
 
 
-def _kripke_structure(plan: Plan, reader: Automaton) -> Any:
-    """As an automaton that accepts all its runs, with each state's label on the edges that leave it."""
-    graph = require_spot().make_twa_graph(reader.graph.get_dict())
-    graph.copy_ap_of(reader.graph)
-    dummy, width = len(plan.states), len(plan.platform.inputs)
-    graph.new_states(dummy + 1)
-    graph.set_init_state(dummy)
-    for number, (state, core) in enumerate(zip([*plan.states, plan.states[0]], [*plan.next_core, 0], strict=True)):
-        label = reader.label(reader.letter(state))
-        for successor in range(core * width, (core + 1) * width):
-            graph.new_edge(number, successor, label)
-    return graph
+def _shortened(steps: list[Valuation], loop_start: int) -> tuple[list[Valuation], int]:
+    """The same run. The automaton may go round the plan's loop more often than a reader needs to."""
+    loop = steps[loop_start:]
+    period = next(n for n in range(1, len(loop) + 1) if len(loop) % n == 0 and loop[n:] == loop[:-n])
+    while loop_start and steps[loop_start - 1] == steps[loop_start - 1 + period]:
+        loop_start -= 1
+    return steps[: loop_start + period], loop_start
 
 
 def _lasso(steps: list[Valuation], loop_start: int, formula: Formula, platform: Platform) -> Lasso:
     """Unrolled, if need be, until it shows the step at which the formula is lost."""
     monitor, loop = automaton(formula, platform, MONITOR), steps[loop_start:]
-    unrolled = steps + loop * monitor.graph.num_states()
-    broken_at = monitor.fails_at(unrolled)
+    broken_at = monitor.fails_at(chain(steps, islice(cycle(loop), len(loop) * monitor.size)))
     extra = max(0, (broken_at or 0) + 1 - len(steps))
-    return Lasso(
-        steps=tuple(map(dict, unrolled[: len(steps) + extra])), loop_start=loop_start + extra, broken_at=broken_at
-    )
+    shown = tuple(map(dict, chain(steps, islice(cycle(loop), extra))))
+    return Lasso(steps=shown, loop_start=loop_start + extra, broken_at=broken_at)

@@ -19,8 +19,7 @@ def to_smv(plan: Plan, rule: str | None = None) -> str:
         initial={**plant.initial, **control.initial},
         following={**plant.following, **control.following},
     )
-    conditions = [f.children(f.children(assumption)[0])[0] for assumption in platform.assumptions]
-    lines = [f"JUSTICE {_ltl(condition, platform)};" for condition in conditions]
+    lines = [f"JUSTICE ({expression_text(condition)});" for condition in platform.recurring]
     lines += [f"-- {name}\nLTLSPEC {_ltl(spec, platform)};" for name, spec in platform.obligations(rule).items()]
     return "MODULE main\n" + module_text(whole) + "\n".join(lines) + "\n"
 

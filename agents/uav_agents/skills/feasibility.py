@@ -1,11 +1,14 @@
 """Skill-level verification: can any plan keep both the local rule and the global specifications?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
-from uav_agents.skills.automata import automaton
+from uav_agents.skills.automata import automaton, product
 from uav_agents.skills.game import Game, solved_game
 from uav_agents.skills.platform import Platform
+from uav_agents.skills.smv.words import manager, within_node_limit
+from uav_agents.skills.transitions import TransitionSystem
 from uav_nl2stl.logic import Formula, to_text
 from uav_nl2stl.logic import formula as f
 from uav_schemas.errors import InputError
@@ -20,10 +23,20 @@ def check_rule(rule: str, platform: Platform) -> Feasibility:
     realizable = solved_game(platform, goal).won
     return Feasibility(
         rule=to_text(local),
-        satisfiable=not automaton(goal, platform).graph.is_empty(),
+        satisfiable=realizable or _satisfiable(goal, platform),
         realizable=realizable,
         conflicts=() if realizable else _conflicts(local, platform),
     )
+
+
+@within_node_limit()
+def _satisfiable(goal: Formula, platform: Platform) -> bool:
+    """On the paper's universal system: each step gives every variable any one value, whatever the plant does."""
+    encoding, free = platform.scope.encoding(), {name: domain[0] for name, domain in platform.variables.items()}
+    anything = TransitionSystem(encoding, {}, free, manager().true())
+    system, accepting = product(anything, [automaton(part, platform) for part in f.conjuncts(goal)])
+    system = replace(system, edges=system.edges & encoding.in_range(free))
+    return system.approaches(accepting, manager().true()) is not None
 
 
 def _conflicts(rule: Formula, platform: Platform) -> tuple[tuple[str, ...], ...]:

@@ -2,10 +2,14 @@
 
 from statistics import fmean
 
-from uav_agents.skills.platform import Platform, propositions_of
+from uav_agents.skills.narration import arm_words, cause_of, explain_violation
+from uav_agents.skills.plan import Plan
+from uav_agents.skills.platform import Platform
 from uav_agents.skills.smv import syntax as s
 from uav_agents.skills.smv.scope import valuation_text
-from uav_schemas.skills import Controller, Feasibility, Lasso, Optimisation, PlanVerdict, SpecificationVerdict
+from uav_schemas.skills import Controller, Feasibility, Optimisation, PlanVerdict, SpecificationVerdict
+
+_MOST_STEPS = 4
 
 
 def conflict_text(feasibility: Feasibility, platform: Platform) -> str:
@@ -18,17 +22,6 @@ def conflict_text(feasibility: Feasibility, platform: Platform) -> str:
     return f"The local rule conflicts with {'; and with '.join(sets)}."
 
 
-def lasso_text(lasso: Lasso) -> str:
-    """One line for each step, with what changed in it."""
-    lines = []
-    for index, (before, step) in enumerate(zip(({}, *lasso.steps), lasso.steps, strict=False)):
-        if index == lasso.loop_start:
-            lines.append("  -- from here on, repeated for ever --")
-        changes = valuation_text({name: value for name, value in step.items() if before.get(name) != value})
-        lines.append(f"  {index:>3}  {changes or '(no change)'}{'   <- violated' * (index == lasso.broken_at)}")
-    return "\n".join(lines)
-
-
 def loss_text(verdict: PlanVerdict) -> str:
     """The verdict alone, as LAD-VF uses it."""
     if verdict.verified:
@@ -36,19 +29,21 @@ def loss_text(verdict: PlanVerdict) -> str:
     return f"Violates {len(verdict.violated)}: {'; '.join(broken.formula for broken in verdict.violated)}."
 
 
-def counterexample_text(broken: SpecificationVerdict, platform: Platform) -> str:
-    """A counterexample in one sentence: the steps that matter, and the variables that the formula reads."""
+def counterexample_text(broken: SpecificationVerdict, plan: Plan) -> str:
+    """A counterexample in brief: the steps that matter, the variables that the formula reads, and the line to blame."""
     lasso = broken.counterexample
     if lasso is None:
         return f"Keeps {broken.formula}."
+    cause = cause_of(plan, broken)
+    blame = f" The cause is {arm_words(cause.arm)}." if cause else ""
     if lasso.broken_at is None:
         actions = dict.fromkeys(str(step[s.ACTION]) for step in lasso.steps[lasso.loop_start :])
-        return f"Violates {broken.formula}: it can repeat {', '.join(actions)} for ever."
-    names = propositions_of(platform.formula(broken.formula))
-    reads = {s.ACTION}.union(*(platform.propositions[name].reads for name in names))
-    steps = lasso.steps[max(lasso.broken_at - 1, 0) : lasso.broken_at + 1]
+        return f"Violates {broken.formula}: it can repeat {', '.join(actions)} for ever.{blame}"
+    reads = {s.ACTION, *plan.platform.reads(plan.platform.formula(broken.formula))}
+    first = min(lasso.broken_at - 1, cause.step if cause else lasso.broken_at)
+    steps = lasso.steps[max(first, lasso.broken_at - _MOST_STEPS + 1, 0) : lasso.broken_at + 1]
     shown = (valuation_text({name: value for name, value in step.items() if name in reads}) for step in steps)
-    return f"Violates {broken.formula}: {'; then '.join(shown)}."
+    return f"Violates {broken.formula}: {'; then '.join(shown)}.{blame}"
 
 
 def feasibility_text(feasibility: Feasibility, platform: Platform) -> str:
@@ -60,11 +55,11 @@ def feasibility_text(feasibility: Feasibility, platform: Platform) -> str:
     return f"UNREALIZABLE: {satisfiable}.\n{conflict_text(feasibility, platform)}"
 
 
-def verdict_text(verdict: PlanVerdict) -> str:
+def verdict_text(verdict: PlanVerdict, plan: Plan) -> str:
     lines = []
     for spec in verdict.specifications:
         lines.append(f"{'FAIL' if spec.counterexample else 'ok':<4}  {spec.name}: {spec.formula}")
-        lines += [lasso_text(spec.counterexample)] if spec.counterexample else []
+        lines += [f"      {sentence}" for sentence in explain_violation(plan, spec)]
     kept = f"{len(verdict.specifications) - len(verdict.violated)} of {len(verdict.specifications)}"
     return "\n".join(
         [*lines, f"{'VERIFIED' if verdict.verified else 'FAILED'}: {kept} hold, on {verdict.states:,} states."]

@@ -1,130 +1,126 @@
-"""The game between a controller and its environment, played on the plant.
+"""The game between a controller and its environment, played on the plant and solved on decision diagrams.
 
 The environment sets the sensors; then the controller, which has seen them, picks the one action of the next step.
 That is just what a plan can do. The controller wins a play that meets the goal or breaks an assumption.
+
+Each safety conjunct of the goal has a monitor of its own: assumptions are fairness only, so none can excuse breaking
+it. The other conjuncts share one parity automaton, and the winning turns are its nested fixed point.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
+from oxidd.bcdd import BCDDSubstitution
+
 from uav_agents.skills.automata import MONITOR, PARITY, automaton
-from uav_agents.skills.platform import Platform, propositions_of
+from uav_agents.skills.platform import Platform
 from uav_agents.skills.smv import syntax as s
-from uav_agents.skills.smv.scope import NEXT_ACTION, Valuation
+from uav_agents.skills.smv import words as w
+from uav_agents.skills.smv.encoding import after
+from uav_agents.skills.smv.syntax import NEXT_ACTION, Valuation
+from uav_agents.skills.smv.words import Bdd
+from uav_agents.skills.transitions import RoundCounter
 from uav_nl2stl.logic import Formula
 from uav_nl2stl.logic import formula as f
-from uav_nl2stl.logic.spot_bridge import require_spot
-from uav_schemas.errors import InputError
-from uav_schemas.skills import MAX_STATES
-
-_LOST = 0
-"""The node for every play whose goal is past saving. Assumptions are fairness only, so none can excuse that."""
+from uav_nl2stl.logic.spot_bridge import to_spot
 
 
 class Choice(NamedTuple):
     """The controller's turn, after `state`."""
 
     state: Valuation
-    winning: frozenset[str]
+    winning: tuple[str, ...]
     """The actions after which the game can still be won."""
-    advised: str | None
-    """The winning strategy's action, which also makes progress."""
-
-
-class _GamePosition(NamedTuple):
-    """The environment's turn."""
-
-    core: tuple[s.Value, ...]
-    parity_state: int
-    monitor_state: int
+    advised: tuple[str, ...]
+    """Those that also make progress: a controller that always takes one wins."""
 
 
 class Game:
     """Solved when built. Plant variables that cannot influence the goal are left out."""
 
+    @w.within_node_limit()
     def __init__(self, platform: Platform, goal: Formula) -> None:
-        spot = require_spot()
         self.platform = platform
-        self._parity = automaton(f.Implies(f.all_of(platform.assumptions), goal), platform, PARITY)
-        self._monitor = automaton(goal, platform, MONITOR)
-        reads = {read for name in propositions_of(goal) for read in platform.propositions[name].reads}
-        self._plant = {name: platform.plant.updates[name] for name in platform.plant.cone(reads)}
+        self.encoding = encoding = platform.scope.encoding()
+        safety = [part for part in f.conjuncts(goal) if to_spot(part).is_syntactic_safety()]
+        rest = f.Implies(f.all_of(platform.assumptions), f.all_of(p for p in f.conjuncts(goal) if p not in safety))
+        readers = [*(automaton(part, platform, MONITOR) for part in safety), automaton(rest, platform, PARITY)]
+        parts = [reader.encoded(encoding) for reader in readers]
+        self._readers = {part.state: reader for part, reader in zip(parts, readers, strict=True)}
 
-        self._arena = spot.make_twa_graph(self._parity.graph.get_dict())
-        self._states: dict[int, Valuation] = {}
-        self._turns: dict[tuple[int, int], int] = {}
-        self._targets: dict[int, list[int]] = {}
-        self._explore()
-        controlled = [node in self._targets for node in range(self._arena.num_states())]
-        spot.set_state_players(self._arena, controlled)
-        self.won: bool = spot.solve_parity_game(self._arena, True)
-        self._winners, self._strategy = spot.get_state_winners(self._arena), spot.get_strategy(self._arena)
+        plant = platform.plant.cone(platform.reads(goal))
+        self.variables = (*platform.calm, *plant, s.ACTION)
+        updates = {name: encoding.stored(name, platform.plant_module.following[name]) for name in plant}
+        updates[s.ACTION] = encoding.bits(NEXT_ACTION)
+        self._safe = encoding.in_range([NEXT_ACTION])
+        for part in parts:
+            following = encoding.variable_set([after(part.state)])
+            updates[part.state] = tuple(
+                (part.edges & bit).exists(following) for bit in encoding.bits(after(part.state))
+            )
+            self._safe &= part.edges.exists(following)
+        self._colours = [edges.exists(following) for edges in parts[-1].coloured]
+        self._step = BCDDSubstitution(
+            [pair for name, bits in updates.items() for pair in zip(encoding.numbers(name), bits, strict=True)]
+        )
+        self._sensors, self._sensed = encoding.variable_set(platform.calm), encoding.in_range(platform.calm)
+        self._action, self._rounds = encoding.variable_set([NEXT_ACTION]), RoundCounter()
 
-    @cached_property
-    def choices(self) -> list[Choice]:
-        """Every turn from which the controller can win."""
-        return [self._choice(node) for node in self._targets if self._winners[node]]
+        turns, self._advised = self._solve(len(self._colours) - 1, w.manager().false())
+        self.turns = self._whatever_is_sensed(turns) & encoding.in_range(self.variables)
+        """Those from which the controller can win."""
+        self._winning = self.turns & self._moves_into(turns)
+        start = {name: platform.plant.start[name] for name in plant} | {s.ACTION: platform.spec.idle}
+        start |= {name: reader.start for name, reader in self._readers.items()}
+        self.won = (self.turns & encoding.exactly(start)).satisfiable()
+
+    def won_by(self, action: str) -> Bdd:
+        """The turns at which `action` keeps the game winnable."""
+        return (self._winning & self.encoding.exactly({NEXT_ACTION: action})).exists(self._action)
 
     def follow(self, run: Iterable[Valuation]) -> Iterator[Choice]:
         """The turn after each state of a run, for as long as the game can be won."""
-        turn = None
+        exactly = self.encoding.exactly
+        actions = {action: exactly({NEXT_ACTION: action}) for action in self.platform.actions}
+        memory = {name: reader.start for name, reader in self._readers.items()}
         for state in run:
-            position = 1 if turn is None else self._targets[turn][self.platform.actions.index(str(state[s.ACTION]))]
-            sensed = self.platform.inputs.index({name: state[name] for name in self.platform.spec.sensors})
-            turn = self._turns.get((position, sensed), _LOST)
-            if not self._winners[position] or not self._winners[turn]:
+            seen = {name: state[name] for name in self.variables}
+            if not (turn := exactly(seen | memory) & self.turns).satisfiable():
                 return
-            yield self._choice(turn)
+            winning, advised = (
+                tuple(action for action, issued in actions.items() if (turn & issued & moves).satisfiable())
+                for moves in (self._winning, self._advised)
+            )
+            yield Choice(seen, winning, advised)
+            # At a turn that can be won, every monitor has an edge.
+            memory = {name: reader.step(memory[name], state) or 0 for name, reader in self._readers.items()}
 
-    def _choice(self, turn: int) -> Choice:
-        targets = dict(zip(self.platform.actions, self._targets[turn], strict=True))
-        chosen = self._arena.edge_storage(self._strategy[turn]).dst
-        winning = frozenset(action for action, target in targets.items() if self._winners[target])
-        return Choice(self._states[turn], winning, next((a for a in targets if targets[a] == chosen), None))
+    def _whatever_is_sensed(self, turns: Bdd) -> Bdd:
+        return self._sensed.imp(turns).forall(self._sensors)
 
-    def _explore(self) -> None:
-        import buddy
+    def _moves_into(self, turns: Bdd) -> Bdd:
+        return self._safe & self._whatever_is_sensed(turns).substitute(self._step)
 
-        platform, arena, anything = self.platform, self._arena, buddy.bddtrue
-        # Two spare colours go below the automaton's, so that colour 0 is even and never decides a play.
-        colours = self._parity.graph.num_sets() + 2
-        arena.set_acceptance(colours, require_spot().acc_code.parity_max_odd(colours))
-        arena.new_edge(arena.new_state(), _LOST, anything, [0])
-        start = (*(platform.plant.start[name] for name in self._plant), platform.spec.idle)
-        positions = [_GamePosition(start, self._parity.start, self._monitor.start)]
-        nodes = {positions[0]: arena.new_state()}
-        arena.set_init_state(nodes[positions[0]])
-        for position in positions:
-            if len(positions) * len(platform.inputs) > MAX_STATES:
-                raise InputError(f"the realizability game has more than the limit of {MAX_STATES:,} states")
-            core = dict(zip((*self._plant, s.ACTION), position.core, strict=True))
-            for index, sensed in enumerate(platform.inputs):
-                state = sensed | core
-                alive, move = (
-                    self._monitor.step(position.monitor_state, state),
-                    self._parity.step(position.parity_state, state),
-                )
-                if alive is None or move is None:
-                    arena.new_edge(nodes[position], _LOST, anything, [0])
-                    continue
-                turn = self._turns[nodes[position], index] = arena.new_state()
-                arena.new_edge(nodes[position], turn, anything, [max(move.colours) + 2])
-                self._states[turn], self._targets[turn] = state, []
-                for after in self._cores_after(state):
-                    target = _GamePosition(after, move.state, alive.state)
-                    if target not in nodes:
-                        nodes[target] = arena.new_state()
-                        positions.append(target)
-                    self._targets[turn].append(nodes[target])
-                    arena.new_edge(turn, nodes[target], anything, [0])
+    def _solve(self, colour: int, settled: Bdd) -> tuple[Bdd, Bdd]:
+        """The turns won and the moves that win them, given the good moves at every higher colour.
 
-    def _cores_after(self, state: dict[str, s.Value]) -> Iterator[tuple[s.Value, ...]]:
-        for action in self.platform.actions:
-            issuing = state | {NEXT_ACTION: action}
-            yield (*[update.evaluate(issuing) for update in self._plant.values()], action)
+        An odd colour may recur, so it is a greatest fixed point. An even one is a least fixed point, and a turn keeps
+        the moves of the round that first won it, which is what makes them progress.
+        """
+        if colour < 0:
+            return settled.exists(self._action), settled
+        recurs, advised = colour % 2 == 1, w.manager().false()
+        turns = w.constant(recurs)[0]
+        while True:
+            self._rounds.count()
+            found, moves = self._solve(colour - 1, settled | self._colours[colour] & self._moves_into(turns))
+            advised = moves if recurs else advised | moves & ~turns
+            if found == turns or not self._colours[colour].satisfiable():
+                return found, advised
+            turns = found
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def solved_game(platform: Platform, goal: Formula) -> Game:
     return Game(platform, goal)

@@ -3,19 +3,20 @@
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 
+from uav_agents.skills.comparisons import parse_rule
 from uav_agents.skills.smv import syntax as s
 from uav_agents.skills.smv.machine import Machine
-from uav_agents.skills.smv.parser import parse_module
+from uav_agents.skills.smv.parser import parse_domain, parse_expression, parse_module
 from uav_agents.skills.smv.scope import SymbolTable, TypedExpression
-from uav_nl2stl.logic import Formula, FormulaError, parse, to_text
+from uav_nl2stl.logic import Formula, FormulaError, to_text
 from uav_nl2stl.logic import formula as f
 from uav_schemas.errors import InputError
 from uav_schemas.files import PathLike, read_text, validate
-from uav_schemas.skills import LOCAL_RULE, MAX_RULE_NEXTS, MAX_RULE_NODES, PlatformSpec
+from uav_schemas.skills import LOCAL_RULE, MAX_RULE_NEXTS, MAX_RULE_NODES, MAX_RULE_TEMPORALS, PlatformSpec, Sensor
 
 PLATFORMS = Path(__file__).with_name("platforms")
 
@@ -31,13 +32,19 @@ def named(source: object) -> Iterator[None]:
 
 
 class Platform:
-    """A checked PlatformSpec. Its propositions are the sensors, the actions and the plant's Boolean names."""
+    """A checked PlatformSpec. Its propositions are the actions and the Boolean names; a rule may also compare."""
 
     def __init__(self, spec: PlatformSpec) -> None:
         self.spec, self.name = spec, spec.name
         self.actions = tuple(spec.actions)
         if spec.idle not in self.actions:
             raise InputError(f"idle: {spec.idle} is not one of the actions")
+        self._sensed: dict[str, s.Domain] = {}
+        self.calm: dict[str, s.Value] = {}
+        """What each sensor reads when nothing is happening."""
+        for name, sensor in spec.sensors.items():
+            with named(f"sensors.{name}"):
+                self._sensed[name], self.calm[name] = sensor_values(sensor)
         with named("plant"):
             self.plant_module = parse_module(spec.plant)
             self.variables = self._variables()
@@ -54,30 +61,41 @@ class Platform:
         self.propositions: dict[str, TypedExpression] = {
             name: self.scope.term(meaning) for name, meaning in self.meanings.items()
         }
-        self.inputs: tuple[dict[str, s.Value], ...] = tuple(
-            dict(zip(spec.sensors, values, strict=True)) for values in product(s.BOOLEAN, repeat=len(spec.sensors))
-        )
         with named("assumptions"):
-            self.assumptions = tuple(self._assumption(text) for text in spec.assumptions)
+            self.assumptions = tuple(map(self.formula, spec.assumptions))
+            self.recurring = tuple(map(self._recurring, self.assumptions))
+            """The conditions that the assumptions promise again and again."""
         self.specifications: dict[str, Formula] = {}
         for name, text in spec.specifications.items():
             with named(f"specifications.{name}"):
                 self.specifications[name] = self.formula(text)
 
+    @cached_property
+    def inputs(self) -> tuple[dict[str, s.Value], ...]:
+        """Every reading of the sensors, for running a small plan by brute force."""
+        return tuple(dict(zip(self._sensed, values, strict=True)) for values in product(*self._sensed.values()))
+
+    def alarms(self, state: s.Valuation) -> int:
+        return sum(state[name] != value for name, value in self.calm.items())
+
     def formula(self, text: str) -> Formula:
         """LTL over this platform's propositions. A misspelt one is refused: Spot would take it for a free variable."""
-        formula = parse(text)
+        formula = parse_rule(text, self.scope)
         nodes = list(f.walk(formula))
         if len(nodes) > MAX_RULE_NODES:
             raise FormulaError(f"more than the limit of {MAX_RULE_NODES} operators and atoms")
+        if sum(isinstance(node, f.Next | f.Always | f.Eventually | f.Until) for node in nodes) > MAX_RULE_TEMPORALS:
+            raise FormulaError(f"more than the limit of {MAX_RULE_TEMPORALS} temporal operators")
         if sum(isinstance(node, f.Next) for node in nodes) > MAX_RULE_NEXTS:
             raise FormulaError(f"more than the limit of {MAX_RULE_NEXTS} X operators")
         if any(isinstance(node, f.Always | f.Eventually | f.Until) and node.interval != f.UNBOUNDED for node in nodes):
             raise FormulaError("a skill's formulas take no time bounds")
         for atom in f.atoms(formula):
-            if not isinstance(atom, f.Proposition) or atom.name not in self.propositions:
+            if (name := to_text(atom)) in self.variables and name not in self.propositions:
+                raise FormulaError(f"{name} is not a Boolean; compare it, as in {name} = {self.variables[name][0]}")
+            if name not in self.propositions and not name.startswith("("):
                 known = ", ".join(self.propositions)
-                raise FormulaError(f"{to_text(atom)} is not a proposition of {self.name}, which has {known}")
+                raise FormulaError(f"{name} is not a proposition of {self.name}, which has {known}")
         return formula
 
     def obligations(self, rule: str | None) -> dict[str, Formula]:
@@ -91,19 +109,23 @@ class Platform:
             raise InputError(f"the name {repeated[0]} is already in use")
         if stray := [name for name in (*plant.initial, *plant.following) if name not in plant.variables]:
             raise InputError(f"it assigns {stray[0]}, which is not one of its variables")
-        return {**dict.fromkeys(self.spec.sensors, s.BOOLEAN), **plant.variables, s.ACTION: self.actions}
+        return {**self._sensed, **plant.variables, s.ACTION: self.actions}
 
-    def _assumption(self, text: str) -> Formula:
+    def _recurring(self, assumption: Formula) -> s.Expression:
         """Only fairness on the sensors: no plan can then falsify an assumption, and so pass for want of runs."""
-        match formula := self.formula(text):
+        match assumption:
             case f.Always(f.Eventually(condition)) if not f.is_temporal(condition):
-                if not propositions_of(condition) <= self.spec.sensors.keys():
-                    raise InputError(f"{text} speaks of more than the sensors")
-                holds = self.scope.term(self.condition(condition)).evaluate
-                if not any(map(holds, self.inputs)):
-                    raise InputError(f"{text} can never hold, so every plan would pass")
-                return formula
-        raise InputError(f"{text} is not of the form G F condition")
+                expression, reads = self.condition(condition), self.reads(condition)
+                if not reads <= self.calm.keys():
+                    raise InputError(f"{to_text(assumption)} speaks of more than the sensors")
+                if not self.scope.example(reads, lambda encoding: encoding.where(expression)):
+                    raise InputError(f"{to_text(assumption)} can never hold, so every plan would pass")
+                return expression
+        raise InputError(f"{to_text(assumption)} is not of the form G F condition")
+
+    def reads(self, formula: Formula) -> frozenset[str]:
+        """The variables on which its atoms depend."""
+        return frozenset().union(*(self.scope.term(self.condition(atom)).reads for atom in f.atoms(formula)))
 
     def condition(self, formula: Formula) -> s.Expression:
         """A formula without temporal operators, as an expression."""
@@ -111,17 +133,22 @@ class Platform:
             case f.Constant(value):
                 return s.ConstantValue(value)
             case f.Proposition(name):
-                return self.meanings[name]
+                return self.meanings.get(name) or parse_expression(name)
         operator = {f.Not: "!", f.And: "&", f.Or: "|", f.Implies: "->"}[type(formula)]
         return s.Operation(operator, tuple(map(self.condition, f.children(formula))))
 
 
-def propositions_of(formula: Formula) -> set[str]:
-    return {atom.name for atom in f.atoms(formula) if isinstance(atom, f.Proposition)}
+def sensor_values(sensor: Sensor) -> tuple[s.Domain, s.Value]:
+    """What it can read, and what it reads when calm."""
+    domain = parse_domain(sensor.values)
+    calm = domain[0] if sensor.calm is None else sensor.calm
+    if type(calm) is not type(domain[0]) or calm not in domain:
+        raise InputError(f"calm: {calm} is not one of its values, {sensor.values}")
+    return domain, calm
 
 
 def load_platform(source: PathLike) -> Platform:
-    """A built-in platform by its name (`jackal`, `px4`), or a TOML file."""
+    """A built-in platform by its name (such as `jackal` or `px4`), or a TOML file."""
     built_in = {path.stem: path for path in sorted(PLATFORMS.glob("*.toml"))}
     path = built_in.get(str(source), Path(source))
     if not path.suffix:

@@ -7,18 +7,16 @@ loop that never loses and never makes progress is instead moved towards the winn
 """
 
 from dataclasses import replace
-from functools import lru_cache, reduce
 from itertools import combinations
-from operator import and_
 from typing import NamedTuple
 
-from uav_agents.skills.checking import verify_plan
+from uav_agents.skills.checking import counterexample
 from uav_agents.skills.game import Choice, Game, solved_game
 from uav_agents.skills.plan import Plan
 from uav_agents.skills.smv import syntax as s
+from uav_agents.skills.smv import words as w
 from uav_agents.skills.smv.printer import expression_text
-from uav_agents.skills.smv.scope import Valuation
-from uav_agents.skills.smv.syntax import SmvError
+from uav_agents.skills.smv.syntax import SmvError, Valuation
 from uav_nl2stl.logic import formula as f
 from uav_schemas.skills import Lasso
 
@@ -45,8 +43,9 @@ class _Blame(NamedTuple):
 
 def repair_plan(plan: Plan, rule: str | None = None) -> Repair:
     edits: list[str] = []
-    goal = f.all_of(plan.platform.obligations(rule).values())
-    while lasso := next((spec.counterexample for spec in verify_plan(plan, rule).violated), None):
+    obligations = plan.platform.obligations(rule).values()
+    goal = f.all_of(obligations)
+    while lasso := next(filter(None, (counterexample(plan, formula) for formula in obligations)), None):
         game = solved_game(plan.platform, goal)
         blame = _blame(lasso, game) if game.won and len(edits) < MAX_EDITS else None
         if blame is None:
@@ -66,39 +65,29 @@ def _blame(lasso: Lasso, game: Game) -> _Blame | None:
     idle = game.platform.spec.idle
     for state, after, choice in turns:
         if (action := str(after[s.ACTION])) not in choice.winning and choice.advised:
-            instead = idle if idle in choice.winning else choice.advised
+            instead = idle if idle in choice.winning else choice.advised[0]
             return _Blame(state, _losing_condition(game, choice, action), instead)
     # Calm moments first: fairness promises that they come, so progress is owed there.
-    sensors = game.platform.spec.sensors
-    for state, after, choice in sorted(
-        turns[lasso.loop_start :], key=lambda turn: sum(bool(turn[0][n]) for n in sensors)
-    ):
-        if choice.advised and choice.advised != after[s.ACTION]:
-            return _Blame(state, tuple(_literals({name: state[name] for name in (*sensors, s.ACTION)})), choice.advised)
+    for state, after, choice in sorted(turns[lasso.loop_start :], key=lambda turn: game.platform.alarms(turn[0])):
+        if choice.advised and after[s.ACTION] not in choice.advised:
+            literals = _literals({name: state[name] for name in (*game.platform.calm, s.ACTION)})
+            return _Blame(state, tuple(literals), choice.advised[0])
     return None
 
 
 def _losing_condition(game: Game, choice: Choice, action: str) -> Condition:
     """The shortest, and then widest, condition true at `choice` under which `action` never wins."""
     literals = _literals(choice.state)
-    holds, wins = {literal: _where(game, literal) for literal in literals}, _winning_at(game, action)
+    holds, wins = {literal: game.encoding.where(literal) for literal in literals}, game.won_by(action)
     for size in range(_MOST_LITERALS + 1):
-        extents = {c: reduce(and_, (holds[literal] for literal in c), -1) for c in combinations(literals, size)}
-        if losing := [condition for condition, extent in extents.items() if not extent & wins]:
-            return max(losing, key=lambda condition: extents[condition].bit_count())
+        extents = {c: w.conjunction(map(holds.__getitem__, c)) for c in combinations(literals, size)}
+        if losing := [condition for condition, extent in extents.items() if not (extent & wins).satisfiable()]:
+            return max(losing, key=lambda c: (extents[c] & game.turns).sat_count(w.manager().num_vars()))
+    # None is short, so drop from the whole state whatever is not needed.
+    for literal in holds:
+        fewer = [other for other in literals if other != literal]
+        literals = literals if (w.conjunction(map(holds.__getitem__, fewer)) & wins).satisfiable() else fewer
     return tuple(literals)
-
-
-@lru_cache(maxsize=512)
-def _where(game: Game, literal: s.Expression) -> int:
-    """A set of the game's choices, as bits."""
-    holds = game.platform.scope.term(literal).evaluate
-    return int("".join("1" if holds(choice.state) else "0" for choice in game.choices), 2)
-
-
-@lru_cache(maxsize=64)
-def _winning_at(game: Game, action: str) -> int:
-    return int("".join("1" if action in choice.winning else "0" for choice in game.choices), 2)
 
 
 def _literals(state: Valuation) -> list[s.Expression]:

@@ -9,6 +9,8 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from uav_agents.skills.plan import Plan
+from uav_agents.skills.platform import sensor_values
+from uav_agents.skills.smv.syntax import Domain, Value
 from uav_agents.skills.translation import Control, load_control
 from uav_schemas.errors import InputError
 from uav_schemas.skills import PlatformSpec, RoutePose, SkillTask
@@ -45,6 +47,12 @@ class Unicycle:
     def odometer(self) -> float:
         return self._driven_m
 
+    def ahead(self) -> float:
+        return self.pose.x_m
+
+    def rightwards(self) -> float:
+        return self.pose.y_m
+
     def facing(self) -> str:
         return ("ahead", "right", "behind", "left")[round(self.pose.heading_deg / 90) % 4]
 
@@ -75,7 +83,7 @@ _BODIES: dict[str | None, type[Unicycle | Multirotor]] = {"unicycle": Unicycle, 
 class Moment(NamedTuple):
     """What was sensed, the command that answered it, and the pose a second later."""
 
-    sensed: dict[str, bool]
+    sensed: dict[str, Value]
     action: str
     pose: Pose
 
@@ -84,10 +92,12 @@ def simulate(control: Control, spec: PlatformSpec, seed: int) -> Iterator[Moment
     """An endless run. The events depend on the seed alone, so that every plan meets the same ones."""
     if spec.kinematics is None:
         raise InputError(f"{spec.name} cannot be simulated: it names no kinematics")
-    body, chance, sensed = _BODIES[spec.kinematics](), random.Random(seed), dict.fromkeys(spec.sensors, False)
+    body, chance = _BODIES[spec.kinematics](), random.Random(seed)
+    values = {name: sensor_values(sensor) for name, sensor in spec.sensors.items()}
+    sensed = {name: calm for name, (_, calm) in values.items()}
     names = {(sensor.function, sensor.arguments): name for name, sensor in spec.sensors.items()}
 
-    def sense(function: str, *arguments: float | str) -> bool:
+    def sense(function: str, *arguments: float | str) -> Value:
         return sensed[names[function, arguments]]
 
     api = {
@@ -98,12 +108,20 @@ def simulate(control: Control, spec: PlatformSpec, seed: int) -> Iterator[Moment
     actions = control(SimpleNamespace(**api | {function: partial(sense, function) for function, _ in names}))
     while True:
         for name, sensor in spec.sensors.items():
-            sensed[name] ^= chance.random() < (sensor.clear_rate if sensed[name] else sensor.onset_rate)
+            domain, calm = values[name]
+            if chance.random() < (sensor.onset_rate if sensed[name] == calm else sensor.clear_rate):
+                sensed[name] = _other_value(domain, calm, chance) if sensed[name] == calm else calm
         try:
             action = next(actions)
         except TypeError as error:
             raise InputError(f"{spec.name} cannot be simulated: {error}") from None
         yield Moment(dict(sensed), action, body.pose)
+
+
+def _other_value(domain: Domain, calm: Value, chance: random.Random) -> Value:
+    """Where there is one other, as for a Boolean, no number is drawn."""
+    value = domain[chance.randrange(len(domain) - 1) if len(domain) > 2 else 0]
+    return domain[-1] if value == calm else value
 
 
 def completion(plan: Plan, task: SkillTask, episodes: int = 10) -> float:

@@ -49,7 +49,7 @@ def faults(draft: PlanDraft, rule: str | None) -> list[str]:
     """Why a draft is not a verified plan, one sentence for each reason."""
     if draft.plan is None:
         return [str(draft.error)]
-    return [counterexample_text(broken, draft.plan.platform) for broken in verify_plan(draft.plan, rule).violated]
+    return [counterexample_text(broken, draft.plan) for broken in verify_plan(draft.plan, rule).violated]
 
 
 def mended_draft(author: Author, skill: Skill, task: str, tries: int) -> PlanDraft:
@@ -65,7 +65,7 @@ def build_controller(plan: Plan, rule: str | None = None, *, repair: bool = True
     verdict = verify_plan(plan, rule)
     if verdict.verified:
         return Controller(outcome=Outcome.VERIFIED, plan=plan.text, python=to_python(plan))
-    reason = " ".join(counterexample_text(broken, plan.platform) for broken in verdict.violated)
+    reason = " ".join(counterexample_text(broken, plan) for broken in verdict.violated)
     if repair:
         if not (feasibility := check_rule(rule or "true", plan.platform)).realizable:
             return Controller(outcome=Outcome.REFUSED, reason=conflict_text(feasibility, plan.platform))

@@ -63,7 +63,7 @@ def verify(
     checked = load_plan(plan, robot)
     verdict = verify_plan(checked, rule)
     _write(smv, to_smv(checked, rule), plan)
-    _finish(verdict.model_dump_json() if as_json else verdict_text(verdict), verdict.verified)
+    _finish(verdict.model_dump_json() if as_json else verdict_text(verdict, checked), verdict.verified)
 
 
 def repair(

@@ -24,7 +24,7 @@ def test_check(cli):
 def test_what_repair_prints_is_a_plan_that_verifies(cli, data_dir, tmp_path):
     faulty = data_dir / "skills/stops-for-ever.smv"
     failed = cli("skills", "verify", faulty, "--skill", "drive", "--smv", tmp_path / "whole.smv")
-    assert failed.code == 1 and "FAIL  local-rule" in failed.out and "repeated for ever" in failed.out
+    assert failed.code == 1 and "FAIL  local-rule" in failed.out and "line 9 (halted : stop)" in failed.out
     assert "LTLSPEC" in (tmp_path / "whole.smv").read_text()
     repaired = cli("skills", "repair", faulty, "--skill", "drive", "--python", tmp_path / "drive.py")
     assert repaired.code == 0 and (tmp_path / "drive.py").read_text().startswith("def control(robot):")

@@ -41,7 +41,7 @@ MEMORY = "VAR n : 0..3; ASSIGN init(n) := 0; next(act) := stop; "
         (MEMORY + "next(n) := n + 1;", "n would leave its range 0..3 when n = 3"),
         (MEMORY.replace(":= 0", ":= case rear_blocked : 1; TRUE : 0; esac") + "next(n) := n;", "must be a constant"),
         (MEMORY.replace("0..3", "3..0"), "is empty"),
-        (MEMORY.replace("0..3", "0..999999999") + "next(n) := n;", "limit of 100,000 states"),
+        (MEMORY.replace("0..3", "0..999999999") + "next(n) := n + n;", "would leave its range"),
         ("next(act) := case " + "!" * 5000 + "TRUE : stop; TRUE : stop; esac;", "nested deeper"),
         ("next(act) := case " + "FALSE : stop; " * 100 + "TRUE : stop; esac;", "limit of 100 arms"),
         ("next(act) := stop;" + " " * 20_000, "longer than the limit"),
@@ -61,10 +61,13 @@ def test_what_is_not_a_plan_is_an_error(jackal, text, cause):
         parse_plan(text, jackal)
 
 
-def test_too_many_reachable_states_are_refused(jackal, monkeypatch):
-    monkeypatch.setattr("uav_agents.skills.plan.MAX_STATES", 50)
-    with pytest.raises(SmvError, match="limit of 50 states"):
-        parse_plan("next(act) := forward;", jackal)
+@pytest.mark.parametrize(
+    ("limit", "cause"), [("MAX_RUN_STEPS", "further from the start"), ("MAX_SEARCH_ROUNDS", "limit of 5 rounds")]
+)
+def test_a_search_past_its_limit_is_refused(jackal, monkeypatch, limit, cause):
+    monkeypatch.setattr(f"uav_agents.skills.transitions.{limit}", 5)
+    with pytest.raises(SmvError, match=cause):
+        verify_plan(parse_plan("next(act) := forward;", jackal), "G(distance < 12)")
 
 
 def test_a_case_that_covers_everything_needs_no_true_arm(jackal):

@@ -86,7 +86,7 @@ def test_linear_velocity_is_what_the_commands_say(px4):
         ("G(person_observed -> X X stop)", True, ()),
         ("G(rear_blocked -> stop)", True, ()),  # by never moving
         ("G F forward & G(rear_blocked -> stop)", True, ((),)),  # a plan cannot answer within the same step
-        ("F(forward & turn_left)", True, ((),)),  # actions exclude each other
+        ("F(forward & turn_left)", False, ((),)),  # actions exclude each other
         ("F person_observed", True, ((),)),
         (  # two moves in a row also need two calm steps in a row, which nothing promises
             "F(forward & X backward)",
@@ -115,7 +115,7 @@ def test_the_plant_takes_part_in_realizability(px4):
     ("rule", "cause"),
     [
         ("G persn", "persn is not a proposition"),
-        ("G(altitude < 10)", "not a proposition"),
+        ("G(speed < 10)", "speed is not declared"),
         ("F[0,3] climb", "time bounds"),
         ("G(gust -> " + "X " * 30 + "hover)", "limit of 8 X"),
     ],

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from uav_agents.skills.smv import syntax as s
-from uav_agents.skills.smv.scope import SymbolTable, Valuation
-from uav_agents.skills.smv.syntax import SmvError
+from uav_agents.skills.smv.scope import SymbolTable
+from uav_agents.skills.smv.syntax import SmvError, Valuation
 
 
 class Machine:

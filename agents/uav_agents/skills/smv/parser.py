@@ -21,7 +21,10 @@ assignment: "init" "(" NAME ")" ":=" expression ";" -> initial | "next" "(" NAME
 ?disjunction: conjunction ("|" conjunction)*
 ?conjunction: comparison ("&" comparison)*
 ?comparison: sum | sum COMPARISON sum -> binary
-?sum: unary | sum (PLUS | MINUS) unary -> binary
+           | sum "in" "{" sum ("," sum)* "}" -> among
+           | sum "in" integer ".." integer -> between
+?sum: product | sum (PLUS | MINUS) product -> binary
+?product: unary | product TIMES unary -> binary
 ?unary: "!" unary -> negation
       | "(" expression ")"
       | "case" arm+ "esac" -> case
@@ -30,13 +33,16 @@ assignment: "init" "(" NAME ")" ":=" expression ";" -> initial | "next" "(" NAME
       | "FALSE" -> false
       | integer -> number
       | NAME -> name
-arm: expression ":" expression ";"
+arm: expression COLON expression ";"
 integer: [MINUS] DIGITS
+lone_expression: expression
 
 IMPLIES: "->"
 COMPARISON: /<=|>=|!=|[<>=]/
 PLUS: "+"
 MINUS: "-"
+TIMES: "*"
+COLON: ":"
 DIGITS: /[0-9]{1,9}/
 NAME: /[A-Za-z_][A-Za-z0-9_]*/
 %ignore /\s+/
@@ -54,20 +60,26 @@ def _refuse(token: Token, problem: str) -> SmvError:
 class _ModuleBuilder(Transformer[Token, s.Module]):
     def start(self, *sections: list[_Entry]) -> s.Module:
         parts: dict[str, dict[str, Any]] = {"variables": {}, "definitions": {}, "initial": {}, "following": {}}
+        lines: dict[str, int | None] = {}
         for part, name, value in (entry for section in sections for entry in section):
             if name in parts[part]:
                 raise _refuse(name, f"{name} is given twice")
             if part != "variables" and sum(1 for _ in s.levels(value)) > MAX_EXPRESSION_DEPTH:
                 raise _refuse(name, f"nested deeper than the limit of {MAX_EXPRESSION_DEPTH}")
             parts[part][str(name)] = value
-        return s.Module(**parts)
+            if part == "following":
+                lines[str(name)] = name.line
+        return s.Module(**parts, lines=lines)
+
+    def lone_expression(self, value: s.Expression) -> s.Expression:
+        if sum(1 for _ in s.levels(value)) > MAX_EXPRESSION_DEPTH:
+            raise SmvError(f"nested deeper than the limit of {MAX_EXPRESSION_DEPTH}")
+        return value
 
     def entries(self, *lists: list[_Entry]) -> list[_Entry]:
         return [entry for entries in lists for entry in entries]
 
     def declaration(self, name: Token, domain: s.Domain) -> list[_Entry]:
-        if not domain:
-            raise _refuse(name, f"the range of {name} is empty")
         return [("variables", name, domain)]
 
     def definition(self, name: Token, value: s.Expression) -> list[_Entry]:
@@ -86,7 +98,18 @@ class _ModuleBuilder(Transformer[Token, s.Module]):
         return tuple(dict.fromkeys(map(str, names)))
 
     def interval(self, low: int, high: int) -> s.Domain:
+        if low > high:
+            raise SmvError(f"the range {low}..{high} is empty")
         return range(low, high + 1)
+
+    def among(self, value: s.Expression, *members: s.Expression) -> s.Expression:
+        tests = tuple(s.Operation("=", (value, member)) for member in members)
+        return s.Operation("|", tests) if len(tests) > 1 else tests[0]
+
+    def between(self, value: s.Expression, low: int, high: int) -> s.Expression:
+        ends = self.interval(low, high)
+        bounds = ((">=", ends[0]), ("<=", ends[-1]))
+        return s.Operation("&", tuple(s.Operation(sign, (value, s.literal(end))) for sign, end in bounds))
 
     def integer(self, minus: Token | None, digits: Token) -> int:
         return -int(digits) if minus else int(digits)
@@ -106,8 +129,8 @@ class _ModuleBuilder(Transformer[Token, s.Module]):
     def case(self, *arms: s.Arm) -> s.Expression:
         return s.CaseExpression(arms)
 
-    def arm(self, guard: s.Expression, value: s.Expression) -> s.Arm:
-        return s.Arm(guard, value)
+    def arm(self, guard: s.Expression, colon: Token, value: s.Expression) -> s.Arm:
+        return s.Arm(guard, value, colon.line)
 
     def next_action(self, name: Token) -> s.Expression:
         if name != s.ACTION:
@@ -130,19 +153,36 @@ class _ModuleBuilder(Transformer[Token, s.Module]):
 @cache
 def _parser() -> Any:
     # The basic lexer keeps a keyword a keyword wherever it stands.
-    return Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=_ModuleBuilder(), maybe_placeholders=True)
+    starts = ["start", "lone_expression", "domain"]
+    return Lark(
+        _GRAMMAR, start=starts, parser="lalr", lexer="basic", transformer=_ModuleBuilder(), maybe_placeholders=True
+    )
 
 
 def parse_module(text: str) -> s.Module:
     """The module that `text` spells, or an SmvError. `MODULE main` and a first `ASSIGN` may be left out."""
+    module: s.Module = _parse(text, "start")
+    return module
+
+
+def parse_expression(text: str) -> s.Expression:
+    expression: s.Expression = _parse(text, "lone_expression")
+    return expression
+
+
+def parse_domain(text: str) -> s.Domain:
+    domain: s.Domain = _parse(text, "domain")
+    return domain
+
+
+def _parse(text: str, start: str) -> Any:
     if len(text) > MAX_PLAN_CHARS:
         raise SmvError(f"longer than the limit of {MAX_PLAN_CHARS:,} characters")
     try:
-        module: s.Module = _parser().parse(text)
+        return _parser().parse(text, start)
     except UnexpectedInput as error:
         if isinstance(error, UnexpectedCharacters):
             raise SmvError(f"line {error.line}, column {error.column}: unexpected {error.char!r}") from None
         if isinstance(error, UnexpectedToken) and error.token.type != "$END":
             raise _refuse(error.token, f"unexpected {error.token[:40]!r}") from None
         raise SmvError("it ends too early; is an `esac` or a `;` missing?") from None
-    return module

@@ -4,7 +4,7 @@ from textwrap import indent
 
 from uav_agents.skills.smv import syntax as s
 
-_BINDING = {"->": 0, "|": 1, "&": 2, "+": 4, "-": 4, "!": 5}
+_BINDING = {"->": 0, "|": 1, "&": 2, "+": 4, "-": 4, "*": 5, "!": 6}
 _COMPARISON = 3
 
 

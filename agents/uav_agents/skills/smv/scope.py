@@ -1,20 +1,15 @@
 """What the names of a module mean: types, the variables an expression reads, and its value in a state."""
 
-import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
-from itertools import product
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from uav_agents.skills.smv import syntax as s
+from uav_agents.skills.smv.encoding import Encoding
 from uav_agents.skills.smv.printer import domain_text, expression_text
-from uav_agents.skills.smv.syntax import SmvError
-from uav_schemas.skills import MAX_CASE_ARMS, MAX_EXPRESSION_DEPTH, MAX_PLAN_CHARS, MAX_STATES
-
-NEXT_ACTION = f"next({s.ACTION})"
-"""The key under which a valuation holds the command being issued."""
-
-Valuation = Mapping[str, s.Value]
+from uav_agents.skills.smv.syntax import NEXT_ACTION, SmvError, Valuation
+from uav_agents.skills.smv.words import Bdd, within_node_limit
+from uav_schemas.skills import MAX_CASE_ARMS, MAX_EXPRESSION_DEPTH, MAX_PLAN_CHARS
 
 _RESERVED = frozenset(
     """MDEFINE CONSTANTS IVAR FROZENVAR INIT TRANS INVAR SPEC CTLSPEC LTLSPEC PSLSPEC COMPUTE NAME INVARSPEC FAIRNESS
@@ -34,6 +29,7 @@ _OPERATORS: dict[str, tuple[Callable[[Any, Any], s.Value], type | None, type]] =
     ">=": (operator.ge, int, bool),
     "+": (operator.add, int, int),
     "-": (operator.sub, int, int),
+    "*": (operator.mul, int, int),
 }
 """The function, the type of the operands (None: any, if the same) and the type of the result."""
 
@@ -52,7 +48,7 @@ class SymbolTable:
     """A definition may use only those before it, which rules out cycles."""
 
     def __init__(self, variables: Mapping[str, s.Domain], definitions: Mapping[str, s.Expression]) -> None:
-        self.variables = variables
+        self.variables, self.definitions = variables, definitions
         symbols = [value for domain in variables.values() if isinstance(domain[0], str) for value in map(str, domain)]
         self._terms: dict[str, TypedExpression] = {}
         for symbol in dict.fromkeys(symbols):
@@ -78,6 +74,20 @@ class SymbolTable:
             raise SmvError(f"{_brief(expression)} is {_KINDS[term.kind]}, where {_KINDS[kind]} is needed")
         return term
 
+    def encoding(self) -> Encoding:
+        return Encoding(self.variables, self.definitions)
+
+    def symbols(self, expression: s.Expression) -> set[str]:
+        """The values of enumerations that it may have: none if it is a number or a Boolean."""
+        match expression:
+            case s.CaseExpression(arms):
+                return {symbol for arm in arms for symbol in self.symbols(arm.value)}
+            case s.Name(name) if name in self.definitions:
+                return self.symbols(self.definitions[name])
+            case s.Name(name) if self._terms[name].kind is str:
+                return set(map(str, self.variables.get(name, (name,))))
+        return set()
+
     def assignment(self, variable: str, expression: s.Expression) -> TypedExpression:
         """Like NuSMV, this refuses a value out of range in any state, reachable or not. So no run can deadlock."""
         domain = self.variables[variable]
@@ -85,7 +95,7 @@ class SymbolTable:
         values = [self.term(arm.value) for arm in s.arms_of(expression)]
         if all(not value.reads and value.evaluate({}) in domain for value in values):
             return term
-        if stray := self._find(term.reads, lambda valuation: term.evaluate(valuation) not in domain):
+        if stray := self.example(term.reads, lambda encoding: ~encoding.fits(variable, expression)):
             raise SmvError(f"{variable} would leave its range {domain_text(domain)}{stray}")
         return term
 
@@ -121,7 +131,8 @@ class SymbolTable:
         values += [self.term(arm.value, values[0].kind) for arm in case.arms[1:]]
         if all(arm.guard != s.TRUE for arm in case.arms):
             reads = frozenset().union(*(guard.reads for guard in guards))
-            if gap := self._find(reads, lambda valuation: not any(guard.evaluate(valuation) for guard in guards)):
+            covered = s.Operation("|", tuple(arm.guard for arm in case.arms))
+            if gap := self.example(reads, lambda encoding: ~encoding.where(covered)):
                 raise SmvError(f"a case has a gap: no guard holds{gap}; end it with a TRUE arm")
         arms = [(guard.evaluate, value.evaluate) for guard, value in zip(guards, values, strict=True)]
 
@@ -130,16 +141,13 @@ class SymbolTable:
 
         return _combined(values[0].kind, evaluate, guards + values)
 
-    def _find(self, reads: frozenset[str], test: Callable[[Valuation], bool]) -> str | None:
-        """The first values of `reads` that pass `test`, in words."""
-        domains: dict[str, Sequence[s.Value]]
-        domains = {name: self.variables[s.ACTION if name == NEXT_ACTION else name] for name in sorted(reads)}
-        if math.prod(map(len, domains.values())) > MAX_STATES:
-            raise SmvError(f"{', '.join(domains)} take more values together than the limit of {MAX_STATES:,} states")
-        for values in product(*domains.values()):
-            if test(valuation := dict(zip(domains, values, strict=True))):
-                return f" when {valuation_text(valuation)}" if valuation else " in any state"
-        return None
+    @within_node_limit()
+    def example(self, reads: frozenset[str], states: Callable[[Encoding], Bdd]) -> str | None:
+        """The values of `reads` in one of `states`, in words; None if there is none."""
+        encoding, names = self.encoding(), sorted(reads)
+        if not (found := states(encoding) & encoding.in_range(names)).satisfiable():
+            return None
+        return f" when {valuation_text(encoding.example(found, names))}" if names else " in any state"
 
 
 def valuation_text(valuation: Valuation) -> str:

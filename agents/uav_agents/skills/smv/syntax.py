@@ -7,6 +7,7 @@ from uav_schemas.errors import InputError
 
 Value = bool | int | str
 Domain = range | tuple[bool, ...] | tuple[str, ...]
+Valuation = Mapping[str, Value]
 BOOLEAN = (False, True)
 
 
@@ -33,7 +34,7 @@ class NextAction:
 
 @dataclass(frozen=True, slots=True)
 class Operation:
-    """One operand for `!`, two for comparisons, `+`, `-` and `->`, and two or more for `&` and `|`."""
+    """One operand for `!`, two for comparisons, `+`, `-`, `*` and `->`, and two or more for `&` and `|`."""
 
     operator: str
     operands: tuple["Expression", ...]
@@ -43,6 +44,7 @@ class Operation:
 class Arm:
     guard: "Expression"
     value: "Expression"
+    line: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,8 @@ class CaseExpression:
 Expression = ConstantValue | Name | NextAction | Operation | CaseExpression
 
 ACTION = "act"
+NEXT_ACTION = f"next({ACTION})"
+"""The key under which a valuation holds the command being issued."""
 TRUE = ConstantValue(True)
 
 
@@ -64,6 +68,8 @@ class Module:
     definitions: Mapping[str, Expression] = field(default_factory=dict)
     initial: Mapping[str, Expression] = field(default_factory=dict)
     following: Mapping[str, Expression] = field(default_factory=dict)
+    lines: Mapping[str, int | None] = field(default_factory=dict, compare=False)
+    """Where each `next` stands in the text."""
 
 
 def children(expression: Expression) -> tuple[Expression, ...]:
