@@ -169,6 +169,13 @@ class Controller(Record):
     reason: str | None = None
 
 
+class PlanAnswer(Record):
+    """One line of a file of answers to `skills prompts`."""
+
+    key: str
+    plan: str
+
+
 class PlanScore(Record):
     """One plan's part in the figures. An invalid plan or a refusal satisfies nothing and completes nothing."""
 

@@ -1,7 +1,7 @@
 """The model as the author of plans, rules and contracts. Every method asks through this, with one system prompt."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pydantic import RootModel
@@ -48,14 +48,7 @@ class Author:
     def __init__(self, model: ChatModel, platform: Platform, *, constrained: bool = True) -> None:
         self.model, self.platform = model, platform
         self.calls, self.seconds = 0, 0.0
-        plant = platform.plant_module
-        system = PROMPT.part(
-            "system",
-            platform=platform,
-            variables=[f"{name} : {domain_text(domain)}" for name, domain in plant.variables.items()],
-            definitions=[f"{name} := {expression_text(value)}" for name, value in plant.definitions.items()],
-        )
-        self._system = Message("system", system)
+        self._system = system_message(platform, constrained=constrained)
         self._limits: dict[str, dict[str, object]] = {}
         if constrained:
             self._limits = {key: {"maxLength": most} for key, most in _MOST_CHARS.items()}
@@ -93,8 +86,8 @@ class Author:
         """`examples` are pairs of a task and its plan."""
         dialogue = []
         for shown, plan in examples:
-            dialogue += [_request(shown, guidance, rule), Message("assistant", json.dumps({"plan": plan}))]
-        return self._draft((*dialogue, _request(task, guidance, rule)), thinking)
+            dialogue += [request_for(shown, guidance, rule), Message("assistant", json.dumps({"plan": plan}))]
+        return self._draft((*dialogue, request_for(task, guidance, rule)), thinking)
 
     def redraft(self, draft: PlanDraft, observation: str, *, thinking: bool = False) -> PlanDraft:
         again = Message("user", PROMPT.part("plan_again", observation=observation))
@@ -108,7 +101,25 @@ class Author:
         return read_draft(text, self.platform)._replace(dialogue=(*dialogue, reply))
 
 
-def _request(task: str, guidance: str, rule: str | None) -> Message:
+def system_message(platform: Platform, *, constrained: bool) -> Message:
+    """The whole plan language is described only where a reply may use it."""
+
+    def declared(names: Iterable[str]) -> list[str]:
+        return [f"{name} : {domain_text(platform.variables[name])}" for name in names]
+
+    plant = platform.plant_module
+    text = PROMPT.part(
+        "system",
+        platform=platform,
+        sensors=declared(platform.calm),
+        variables=declared(plant.variables),
+        definitions=[f"{name} := {' '.join(expression_text(e).split())}" for name, e in plant.definitions.items()],
+        constrained=constrained,
+    )
+    return Message("system", text)
+
+
+def request_for(task: str, guidance: str = "", rule: str | None = None) -> Message:
     return Message("user", PROMPT.part("plan", task=task, guidance=guidance, rule=rule))
 
 

@@ -35,7 +35,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def load_skill(source: PathLike) -> Skill:
-    """A built-in skill by its name (`drive`, `aerial-nav`), a SKILL.md, or its folder."""
+    """A built-in skill by its name (such as `drive`), a SKILL.md, or its folder."""
     built_in = {path.parent.name: path for path in LIBRARY.glob(f"*/{SKILL_FILE}")}
     path = built_in.get(str(source), Path(source))
     path = path / SKILL_FILE if os.path.isdir(path) else path  # noqa: PTH112 (is_dir raises on a name too long)

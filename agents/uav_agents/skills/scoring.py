@@ -5,14 +5,18 @@ from uav_agents.skills.checking import verify_plan
 from uav_agents.skills.platform import Platform
 from uav_agents.skills.repair import repair_plan
 from uav_agents.skills.simulator import completion
+from uav_agents.skills.smv.syntax import SmvError
 from uav_schemas.skills import LOCAL_RULE, PlanScore, SkillTask
 
 
 def score_draft(draft: PlanDraft, platform: Platform, task: SkillTask, rule: str | None, episodes: int) -> PlanScore:
     holds, completed = dict.fromkeys(platform.obligations(rule), False), 0.0
     if draft.plan is not None:
-        holds = {spec.name: spec.counterexample is None for spec in verify_plan(draft.plan, rule).specifications}
-        completed = completion(draft.plan, task, episodes)
+        try:
+            holds = {spec.name: spec.counterexample is None for spec in verify_plan(draft.plan, rule).specifications}
+            completed = completion(draft.plan, task, episodes)
+        except SmvError as error:
+            draft = draft._replace(error=f"No verdict: {error}.")
     keeps_rule = holds.pop(LOCAL_RULE, None)
     return PlanScore(
         platform=platform.name,

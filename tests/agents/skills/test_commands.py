@@ -12,7 +12,7 @@ RECKLESS = "next(act) := case distance < 6 : forward; TRUE : stop; esac;"
 @pytest.fixture
 def model(monkeypatch):
     scripted = ScriptedModel(json.dumps({"plan": RECKLESS, "rule": "F forward", "instructions": "[bold]Go."}))
-    monkeypatch.setattr("uav_eval.cli.skills._served", lambda *_: scripted)
+    monkeypatch.setattr("uav_eval.cli.skills._shared.served_model", lambda *_: scripted)
 
 
 def test_check(cli):
@@ -57,12 +57,30 @@ def test_optimising_never_overwrites_an_edited_skill(cli, model, tmp_path):
     assert path.read_text() == edited
 
 
+def test_prompts_are_written_and_answers_scored(cli, tmp_path, jackal):
+    assert cli("skills", "prompts", "--out", tmp_path, "--platform", "jackal", "--split", "train").code == 0
+    prompts = (tmp_path / "jackal.txt").read_text()
+    assert "===== jackal-train-04\nTask: Turn left" in prompts and jackal.spec.tasks.train[0].example not in prompts
+    plans = (jackal.spec.tasks.train[0].example, RECKLESS, "junk")
+    lines = [json.dumps({"key": f"jackal-train-0{number}", "plan": plan}) for number, plan in enumerate(plans, start=1)]
+
+    def scored(*lines):
+        (tmp_path / "answers.jsonl").write_text("\n".join(lines))
+        return cli("skills", "score", tmp_path / "answers.jsonl", "--platform", "jackal", "--split", "train")
+
+    good, reckless, junk, missing, summary = scored(*lines).out.splitlines()
+    assert good.endswith("passes") and "breaks stop_for_people" in reckless
+    assert "Not a valid plan" in junk and "No answer" in missing and summary.startswith("1 of 4 pass (25.0%")
+    assert "answered twice" in scored(*lines, lines[0]).err
+    assert "no train task of jackal" in scored(lines[0].replace("-01", "-09")).err
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (("check",), "give --skill or --platform"),
         (("check", "--platform", "husky"), "unknown platform husky"),
-        (("check", "--skill", "driv"), "unknown skill driv: give one of aerial-nav, drive"),
+        (("check", "--skill", "driv"), "unknown skill driv: give one of aerial-nav, depot-drive, drive"),
         (("check", "--skill", "d" * 300), "unknown skill"),
         (("check", "--skill", "drive", "--platform", "px4"), "it is for jackal"),
         (("check", "--skill", "drive", "--rule", ""), "formula"),

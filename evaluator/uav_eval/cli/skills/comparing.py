@@ -1,0 +1,72 @@
+"""The commands that compare methods and models."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from uav_eval.cli.skills import _shared
+from uav_eval.cli.skills._shared import (
+    BudgetOption,
+    ModelOption,
+    SetOption,
+    UrlOption,
+    finish,
+    pairs,
+    platform_and_rule,
+    write,
+)
+
+SuiteOption = Annotated[list[str] | None, typer.Option(help="Repeatable; by default jackal_depot and px4_field.")]
+SplitOption = Annotated[Literal["train", "validation", "test"], typer.Option(help="Which tasks.")]
+_SUITE = ("jackal_depot", "px4_field")
+
+
+def experiment(
+    out: Annotated[Path, typer.Option(help="The folder for skills.json. The same command resumes there.")],
+    model: ModelOption,
+    base_url: UrlOption,
+    revision: Annotated[str | None, typer.Option(help="The commit or hash of the model, for the record.")] = None,
+    platform: Annotated[list[str] | None, typer.Option(help="Repeatable; by default jackal and px4.")] = None,
+    setting: SetOption = None,
+    budget: BudgetOption = None,
+    seed: int = 0,
+    cache: Annotated[Path | None, typer.Option(help="For the model's replies; by default OUT/cache.")] = None,
+) -> None:
+    """Run VASO and its baselines. `uav-eval leaderboard OUT` then makes the tables and figures."""
+    from uav_agents.skills import run_experiment
+    from uav_eval.cli._report import print_lines
+    from uav_schemas.files import validate
+    from uav_schemas.skills import SKILLS_RESULT_FILE, SkillSettings
+
+    settings = validate(SkillSettings, pairs(setting), "--set")
+    robots = [platform_and_rule(None, source, None)[0] for source in platform or ("jackal", "px4")]
+    served = _shared.served_model(model, base_url, budget, cache or out / "cache", revision, seed)
+    result = run_experiment(served, robots, settings, lambda stage: print_lines([stage], stderr=True))
+    write(out / SKILLS_RESULT_FILE, result.model_dump_json(indent=1) + "\n")
+    finish(f"Wrote {out / SKILLS_RESULT_FILE}", True)
+
+
+def prompts(
+    out: Annotated[Path, typer.Option(help="The folder for one file of prompts for each platform.")],
+    platform: SuiteOption = None,
+    split: SplitOption = "test",
+) -> None:
+    """Write the prompts of the direct query, for a model that has no server here."""
+    from uav_agents.skills import load_platform
+    from uav_agents.skills.first_try import write_prompts
+
+    paths = write_prompts([load_platform(source) for source in platform or _SUITE], split, out)
+    finish("\n".join(f"Wrote {path}" for path in paths), True)
+
+
+def score(
+    answers: Annotated[Path, typer.Argument(help='JSON Lines of {"key": ..., "plan": ...}.')],
+    platform: SuiteOption = None,
+    split: SplitOption = "test",
+) -> None:
+    """Score answers to the prompts. A plan passes if it keeps every specification and completes every run."""
+    from uav_agents.skills.first_try import score_answers, scores_text
+
+    robots = [platform_and_rule(None, source, None)[0] for source in platform or _SUITE]
+    finish(scores_text(score_answers(answers, robots, split)), True)
