@@ -154,6 +154,8 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script, self.requests, self.closing = ["Hello."], [], threading.Event()
+        self.objection = lambda request: None
+        """What the server has against a request, which it then answers with 400."""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -164,7 +166,9 @@ class _Handler(BaseHTTPRequestHandler):
         server = self.server
         entry = server.script[min(len(server.requests), len(server.script) - 1)]
         server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        if entry == "hang":
+        if objection := server.objection(server.requests[-1]):
+            self._send(400, {"error": {"message": objection}})
+        elif entry == "hang":
             server.closing.wait()
         elif entry == "too long":
             self._send(400, {"error": {"message": "request (9000 tokens) exceeds the available context size"}})
@@ -174,9 +178,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, entry)
         else:
             fields = {"text": entry} if isinstance(entry, str) else entry
-            choice = {"message": {"role": "assistant", "content": fields["text"]}, "finish_reason": "stop"}
-            usage = {"prompt_tokens": 5000, "total_tokens": 5007} | fields.get("usage", {})
-            self._send(200, {"choices": [choice | fields.get("choice", {})], "usage": usage})
+            choice = {"message": {"role": "assistant", "content": fields["text"]}, "finish_reason": "stop", "index": 0}
+            usage = {"prompt_tokens": 5000, "completion_tokens": 7, "total_tokens": 5007} | fields.get("usage", {})
+            self._send(200, {"model": "tiny", "choices": [choice | fields.get("choice", {})], "usage": usage})
 
     def _send(self, status, body):
         content = body if isinstance(body, bytes) else json.dumps(body).encode()

@@ -1,7 +1,9 @@
 """What a method needs of a chat model."""
 
+import ast
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel, Field
@@ -12,6 +14,9 @@ from uav_schemas.files import parse_json, validate
 
 Answer = TypeVar("Answer", bound=BaseModel)
 JsonSchema = Mapping[str, Any]
+
+_STRING_OR_CLUTTER = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|,(?=\s*(?://[^\n]*\s*)?[\]}])')
+_LONGEST_MENDED_CHARS = 50_000
 
 
 class ServerError(InputError):
@@ -44,16 +49,30 @@ class Reply(Record):
 
     def unfenced(self) -> str:
         """The first fenced code block, or else the whole text."""
-        block = re.search(r"```[a-z]*\n(.*?)```", self.text, re.DOTALL)
+        block = re.search(r"```[A-Za-z]*[ \r]*\n(.*?)```", self.text, re.DOTALL)
         return (block[1] if block else self.text).strip()
 
     def parse(self, answer: type[Answer]) -> Answer:
         """The text as JSON of this type, or a ReplyError. Servers enforce only part of a schema, so always use this."""
         source = "the reply, cut off at the token limit" if self.truncated else "the reply"
         try:
-            return validate(answer, parse_json(self.unfenced(), source), source)
+            return validate(answer, _json_in(self.unfenced(), source), source)
         except InputError as error:
             raise ReplyError(str(error)) from None
+
+
+def _json_in(text: str, source: str) -> object:
+    """JSON as models write it: amid prose, with comments or trailing commas, or in Python's spelling."""
+    try:
+        return parse_json(text, source)
+    except InputError:
+        if len(text) <= _LONGEST_MENDED_CHARS:
+            braced = text[text.find("{") : text.rfind("}") + 1]
+            with suppress(InputError):
+                return parse_json(_STRING_OR_CLUTTER.sub(lambda found: found[1] or "", braced), source)
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                return ast.literal_eval(braced)
+        raise
 
 
 class ChatModel(Protocol):

@@ -1,8 +1,7 @@
-"""The back end for vLLM, llama.cpp and Ollama, on the `openai` client."""
+"""The back end for any OpenAI-compatible server, on the `openai` client."""
 
 import hashlib
 import json
-import math
 import os
 import re
 import threading
@@ -16,8 +15,10 @@ from urllib.parse import urlsplit
 from pydantic import Field, NonNegativeInt, field_validator
 
 from uav_agents.budget import Budget
+from uav_agents.chat.completions import reply_of
 from uav_agents.chat.model import ContextError, JsonSchema, Message, ModelTimeout, Reply, ReplyError, ServerError
-from uav_schemas.base import StrictRecord
+from uav_agents.chat.providers import OPTIONAL, PROVIDERS, Provider, ProviderName, provider_at
+from uav_schemas.base import StrictRecord, added
 from uav_schemas.errors import InputError
 from uav_schemas.files import read_record, write_atomically
 
@@ -27,10 +28,13 @@ if TYPE_CHECKING:
 API_KEY_VARIABLE = "UAV_EVAL_API_KEY"
 """Not OPENAI_API_KEY: a key for one service must not go to whichever server is named."""
 
-_TOP_LOGPROBS = 20
 _MOST_CHARS_PER_TOKEN = 8
-_TOO_LONG = re.compile("maximum context length|exceeds the available context size")
-"""As vLLM and llama.cpp put it."""
+_TOO_LONG = re.compile(
+    "maximum context length|exceeds the available context size|context_length_exceeded|prompt is too long"
+    "|exceeds the maximum number of tokens"
+)
+_TRIAL_MESSAGES = [{"role": "user", "content": 'Answer with this JSON: {"ok": true}'}]
+_TRIAL_SCHEMA = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
 _WRITING = threading.Lock()
 
 
@@ -42,6 +46,11 @@ class ModelSpec(StrictRecord):
     revision: str | None = Field(None, description="The weights' commit or hash, which servers do not report")
     thinking: bool = Field(False, description="Let a model that can switch its thinking think")
     retries: NonNegativeInt = Field(3, description="After a lost connection, a 429 or a 5xx")
+    provider: ProviderName | None = added(description="The kind of server; absent: as its address shows, or else vllm")
+
+    @property
+    def dialect(self) -> Provider:
+        return PROVIDERS[self.provider or provider_at(self.base_url)]
 
     @field_validator("base_url")
     @classmethod
@@ -73,7 +82,7 @@ class ServerModel:
         request = self._request(messages, schema, sample, likelihoods)
         if self.cache is None:
             return self._ask(request)
-        key = hashlib.sha256(json.dumps([self.spec.revision, request]).encode()).hexdigest()
+        key = hashlib.sha256(json.dumps([self.name, self.spec.revision, request]).encode()).hexdigest()
         path = self.cache / key[:2] / f"{key}.json"
         try:
             reply = read_record(Reply, path)
@@ -86,6 +95,9 @@ class ServerModel:
         """Raise ServerError unless the server has this model. llama.cpp would answer to any name."""
         import openai
 
+        if self.spec.dialect.hosted:
+            self.parameters()
+            return
         try:
             served = [model.id for model in self._client.with_options(max_retries=self.spec.retries).models.list()]
         except (openai.APIError, ValueError, TypeError, AttributeError) as error:
@@ -100,23 +112,43 @@ class ServerModel:
         key = os.environ.get(API_KEY_VARIABLE, "").strip() or "none"
         return openai.OpenAI(base_url=self.spec.base_url, api_key=key, timeout=self.budget.llm_timeout_s, max_retries=0)
 
+    def parameters(
+        self, schema: JsonSchema | None = None, sample: int = 0, likelihoods: bool = False
+    ) -> dict[str, Any]:
+        """All that a request holds beside the model and the messages."""
+        wanted = self._wanted(schema, sample, likelihoods)
+        return {key: value for key, value in wanted.items() if key not in self.refused}
+
+    @cached_property
+    def refused(self) -> tuple[str, ...]:
+        """The optional parameters that this hosted model answers 400 to, found by a short trial request."""
+        import openai
+
+        body, refused = self._wanted(_TRIAL_SCHEMA, 0, True), list[str]()
+        while self.spec.dialect.hosted:
+            try:
+                client = self._client.with_options(max_retries=self.spec.retries)
+                client.chat.completions.create(
+                    model=self.name, messages=[], extra_body=body | {"messages": _TRIAL_MESSAGES}
+                )
+                break
+            except openai.APIError as error:
+                blamed = _blamed(error, body) if getattr(error, "status_code", None) in (400, 403, 422) else []
+                if not blamed:
+                    raise self._broken(_cause(error)) from None
+                refused += blamed
+                body = {key: value for key, value in body.items() if key not in refused}
+        return tuple(refused)
+
+    def _wanted(self, schema: JsonSchema | None, sample: int, likelihoods: bool) -> dict[str, Any]:
+        return self.spec.dialect.parameters(
+            self.budget, seed=self.seed + sample, thinking=self.spec.thinking, schema=schema, likelihoods=likelihoods
+        )
+
     def _request(
         self, messages: Sequence[Message], schema: JsonSchema | None, sample: int, likelihoods: bool
     ) -> dict[str, Any]:
-        request: dict[str, Any] = {
-            "model": self.name,
-            "messages": [message._asdict() for message in messages],
-            "temperature": self.budget.temperature,
-            "top_p": self.budget.top_p,
-            "max_tokens": self.budget.max_new_tokens,
-            "seed": self.seed + sample,
-            "extra_body": {"chat_template_kwargs": {"enable_thinking": self.spec.thinking}},
-        }
-        if schema is not None:
-            request["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
-        if likelihoods:
-            request |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
-        return request
+        return {"messages": [message._asdict() for message in messages]} | self.parameters(schema, sample, likelihoods)
 
     def _ask(self, request: dict[str, Any]) -> Reply:
         """Retry what may pass. The client's own retries would also repeat a timeout, and so overrun the budget."""
@@ -146,29 +178,23 @@ class ServerModel:
         """Tell a prompt that fails from a server that fails: ask for one token with the same settings."""
         import openai
 
+        # A hosted model that thinks answers 400 when its tokens run out before its answer.
+        shortest = {} if self.spec.dialect.hosted else {"max_tokens": 1}
         try:
-            self._send(request | {"messages": [{"role": "user", "content": "Hello"}], "max_tokens": 1})
+            self._send(request | {"messages": _TRIAL_MESSAGES} | shortest)
         except openai.APIError as error:
             raise self._broken(_cause(error)) from None
 
     def _send(self, request: dict[str, Any]) -> Reply:
         began = time.perf_counter()
         try:
-            response = self._client.chat.completions.create(**request)
-            choice, usage = response.choices[0], response.usage
-            text = _without_thinking(choice.message.content or "")
-            reply = Reply(
-                text=text,
-                tokens=usage.total_tokens if usage else 0,
-                seconds=time.perf_counter() - began,
-                truncated=choice.finish_reason == "length",
-                likelihoods=_likelihoods(text, choice.logprobs.content or ()) if choice.logprobs else {},
-            )
-            read = usage.prompt_tokens if usage else 0
+            response = self._client.chat.completions.create(model=self.name, messages=[], extra_body=request)
+            reply = reply_of(response, time.perf_counter() - began)
+            read = response.usage.prompt_tokens if response.usage else 0
         except (ValueError, TypeError, AttributeError, IndexError):
             raise self._broken("its answer is not a chat completion") from None
         sent = sum(len(message["content"]) for message in request["messages"])
-        if read and sent > read * _MOST_CHARS_PER_TOKEN:
+        if read and not self.spec.dialect.hosted and sent > read * _MOST_CHARS_PER_TOKEN:
             raise self._broken(f"it read only {read} tokens of {sent} characters; raise its context length")
         return reply
 
@@ -198,18 +224,8 @@ def _pause_s(error: Exception, attempt: int) -> float:
     return min(float(asked) if asked.isdecimal() else 0.5 * 2**attempt, 30.0)
 
 
-def _without_thinking(content: str) -> str:
-    """Thinking may come inline, even with no opening tag; thinking that never closes leaves no answer."""
-    answer = content.rpartition("</think>")[2].partition("<think>")[0]
-    return answer.strip().encode(errors="replace").decode()
-
-
-def _likelihoods(text: str, tokens: Sequence[Any]) -> dict[str, float]:
-    """The alternatives at the token that holds a one-token answer, which comes after any thinking."""
-    marks = ' \n"'
-    found: dict[str, float] = {}
-    answer = next((token for token in reversed(tokens) if token.token.strip(marks) == text.strip(marks)), None)
-    for option in (answer.top_logprobs or ()) if answer else ():
-        word = option.token.strip(marks)
-        found[word] = found.get(word, 0.0) + math.exp(min(option.logprob, 0.0))
-    return found
+def _blamed(error: Exception, body: dict[str, Any]) -> list[str]:
+    """The optional parameter that a refusal names first. The two that ask for likelihoods go together."""
+    words = re.findall(r"\w+", f"{getattr(error, 'param', None)} {error}")
+    named = next((word for word in words if word in OPTIONAL and word in body), None)
+    return [] if named is None else ["logprobs", "top_logprobs"] if named.endswith("logprobs") else [named]

@@ -13,8 +13,8 @@ from pydantic import Field, NonNegativeInt
 
 from uav_agents.agent import AgentCard
 from uav_agents.budget import Budget
-from uav_agents.chat import ModelSpec
-from uav_schemas.base import Record
+from uav_agents.chat import ModelSpec, ServerModel
+from uav_schemas.base import Record, added
 
 _PACKAGES = ("uav-nl2stl", "numpy", "numba", "openai", "ctranslate2")
 _FREE_TO_CHANGE = ("base_url", "retries")
@@ -52,9 +52,13 @@ class Session(Record):
     cpus: int | None
     gpus: tuple[str, ...]
     versions: dict[str, str]
+    sent: dict[str, Any] | None = added(
+        description="The parameters of a request that asks for a schema and for likelihoods, as they went to the server"
+    )
+    refused: tuple[str, ...] = added((), "The parameters that the model would not take, which were left out")
 
     @classmethod
-    def now(cls, workers: int) -> "Session":
+    def now(cls, workers: int, model: ServerModel | None = None) -> "Session":
         return cls(
             started=datetime.now(UTC),
             workers=workers,
@@ -62,6 +66,8 @@ class Session(Record):
             cpus=os.cpu_count(),
             gpus=_gpus(),
             versions={"python": platform.python_version()} | {name: version(name) for name in _PACKAGES},
+            sent=model.parameters({"type": "object"}, likelihoods=True) if model else None,
+            refused=model.refused if model else (),
         )
 
 

@@ -98,9 +98,11 @@ class Run:
         return tuple(done[task.instruction_id] for task in self.tasks if task.instruction_id in done)
 
     def _solve(self, tasks: Sequence[AgentInput], workers: int, cache: Path) -> Iterator[Prediction]:
-        if self.settings.model:
-            ServerModel(self.settings.model, self.settings.budget).check()
-        session = Session.now(workers)
+        spec = self.settings.model
+        model = ServerModel(spec, self.settings.budget, seed=self.settings.seed) if spec else None
+        if model:
+            model.check()
+        session = Session.now(workers, model)
         recipe = Recipe(self.settings, self.load_examples, cache, self.data_version)
         with closing(solve_all(recipe, tasks, workers)) as messages:
             for message in messages:

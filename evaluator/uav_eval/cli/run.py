@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from uav_eval.cli._options import DataFolder, DataVersion, parse_shard
+from uav_schemas.errors import InputError
 
 INTERRUPTED = 130
 
@@ -35,17 +36,26 @@ def run(
     budget: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Change a budget. Repeatable.")] = None,
     seed: Annotated[int, typer.Option(help="For sampling and the choice of examples.")] = 0,
     cache: Annotated[Path | None, typer.Option(help="For the model's replies; by default OUT/cache.")] = None,
+    provider: Annotated[
+        str | None,
+        typer.Option(
+            help="vllm, llama.cpp, ollama, openai, anthropic, gemini or generic; by default as the address shows."
+        ),
+    ] = None,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Show the tokens that it would take, and stop.")] = False,
+    price: Annotated[str | None, typer.Option(metavar="IN/OUT", help="Of a million tokens, for the estimate.")] = None,
 ) -> None:
     """Run an agent on a split or a file of inputs."""
     from uav_agents.runner import RunSettings
+    from uav_agents.runner.estimate import estimate_tokens
     from uav_eval.workflows.run import finish_run, prepare_run, require_server
     from uav_nl2stl.dataset import data_folder
     from uav_schemas.files import validate
 
-    spec = None
-    if model or base_url or revision or thinking:
+    spec, prices = None, None if price is None else _parse_prices(price)
+    if model or base_url or revision or thinking or provider:
         require_server(model, base_url)
-        spec = {"name": model, "base_url": base_url, "revision": revision, "thinking": thinking}
+        spec = {"name": model, "base_url": base_url, "revision": revision, "thinking": thinking, "provider": provider}
     changes = dict(change.partition("=")[::2] for change in budget or ())
     settings = validate(RunSettings, {"agent": agent, "model": spec, "budget": changes, "seed": seed}, "run")
     if ":" in agent:
@@ -54,8 +64,21 @@ def run(
     prepared = prepare_run(settings, out, split=split, inputs=inputs, data=data, limit=limit, shard=part)
     for folder in merge or ():
         prepared.merge(folder)
+    if estimate:
+        print(estimate_tokens(prepared).describe(prices))
+        return
+    if (prices or (settings.model and settings.model.dialect.hosted)) and prepared.remaining():
+        print(estimate_tokens(prepared).describe(prices), file=sys.stderr)
     with resumable(out):
         print(finish_run(prepared, workers=workers, cache=cache))
+
+
+def _parse_prices(text: str) -> tuple[float, float]:
+    with suppress(ValueError):
+        read, written = map(float, text.replace("$", "").split("/"))
+        if read >= 0 and written >= 0:
+            return read, written
+    raise InputError(f"--price {text}: expected the prices of a million tokens read and written, such as 1.25/10")
 
 
 @contextmanager

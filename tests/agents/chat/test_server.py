@@ -148,6 +148,13 @@ def test_a_reply_is_validated_again():
         metres: int
 
     assert Reply(text='Sure:\n```json\n{"metres": 3}\n```').parse(Answer).metres == 3
+    for text in (
+        'It is {"metres": 3}, I think.',
+        '{"metres": 3, // far\n}',
+        "{'metres': 3}",
+        '```JSON\n{"metres": "3",}\n```',
+    ):
+        assert Reply(text=text).parse(Answer).metres == 3
     with pytest.raises(ReplyError, match="metres"):
         Reply(text='{"metres": "far"}').parse(Answer)
     with pytest.raises(ReplyError, match="cut off"):
