@@ -40,6 +40,13 @@ class Settings:
     data_version: str | None = None
     """Of the split that is being answered; None for missions from anywhere else."""
 
+    @property
+    def wide_language(self) -> bool:
+        """False for data 1.0.0, where to land is to finish at a place, and to survey or circle one is to stay at it."""
+        if self.data_version is not None and self.data_version[0] in "12":
+            return self.data_version != "1.0.0"
+        return not self.examples or any(example.task_ir.schema_version > 1 for example in self.examples)
+
     def require_model(self, name: str) -> ChatModel:
         if self.model is None:
             raise InputError(f"{name} needs a chat model: give --model NAME and --base-url URL")

@@ -1,5 +1,6 @@
 """Solved tasks of the train split: the only gold that a method sees."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Sequence
@@ -9,6 +10,8 @@ from functools import cached_property
 from uav_schemas import AgentInput, Label, Task, TaskIR
 
 _LONGEST_SHOWN_CHARS = 220
+_LONGEST_FORMULA_CHARS = 500
+_UNTELLING = ("span", "name", "text", "id", "targets", "target", "goal")
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,18 @@ class Example:
     @cached_property
     def task_ir(self) -> TaskIR:
         return TaskIR.model_validate_json(self.gold.gold_task_ir)
+
+    @cached_property
+    def constructs(self) -> frozenset[str]:
+        """The words of the mission language that the gold uses."""
+        said = self.task_ir.model_dump(exclude_defaults=True, exclude={"schema_version", "noted"})
+        return frozenset(
+            f"{field}.{key}" + (f".{value}" if key in ("action", "signal") else "")
+            for field, items in said.items()
+            for item in items
+            for key, value in item.items()
+            if key not in _UNTELLING
+        ) | set(said)
 
     @property
     def label(self) -> Label:
@@ -39,17 +54,13 @@ def select_examples(examples: Sequence[Example], count: int, seed: int = 0) -> l
 
     def merit(example: Example, label: Label) -> tuple[bool, bool, float]:
         length = len(example.input.natural_language_instruction)
-        novelty = sum(0.1 ** shown[construct] for construct in _constructs(example))
-        return example.label is label, length <= _LONGEST_SHOWN_CHARS, novelty if label is Label.SAT else -length
+        short = length <= _LONGEST_SHOWN_CHARS and len(example.gold.gold_stl or "") <= _LONGEST_FORMULA_CHARS
+        # A plain sum of floats would depend on the set's order, which differs between processes.
+        novelty = math.fsum(0.1 ** shown[construct] for construct in example.constructs)
+        return example.label is label, short, novelty if label is Label.SAT else -length
 
     for label in ([Label.SAT] * (count - len(refusals)) + refusals)[: len(pool)]:
         chosen.append(pool.pop(max(range(len(pool)), key=lambda index: merit(pool[index], label))))
-        shown.update(_constructs(chosen[-1]))
+        shown.update(chosen[-1].constructs)
     # A small model copies the last example, which therefore should not be a refusal.
     return chosen[1:] + chosen[:1]
-
-
-def _constructs(example: Example) -> set[str]:
-    task_ir = example.task_ir
-    fields = {name for name in ("avoid", "sequence", "time_windows", "fallbacks") if getattr(task_ir, name)}
-    return fields | {goal.action for goal in task_ir.goals} | {bound.signal for bound in task_ir.metric_bounds}

@@ -7,21 +7,21 @@ import json
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
 from uav_agents.agent import AgentCard, Settings
+from uav_agents.baselines.replies import Intent
 from uav_agents.chat import ChatModel, Message, ModelTimeout, Reply, ReplyError
 from uav_agents.chat.model import Answer, ContextError, JsonSchema
 from uav_agents.examples import Example, select_examples
-from uav_agents.map_description import LEGEND, describe_map, describe_places, describe_start
+from uav_agents.map_description import LEGEND, describe_map, describe_part, describe_start
 from uav_agents.prompt import Prompt, prompt_hashes
-from uav_schemas import AgentInput, Decision, Label, Prediction, Round, Specification, Usage
+from uav_schemas import AgentInput, Decision, Kind, Label, Prediction, Round, Specification, Usage
 
 BRIEFING = Prompt.beside(__file__, "briefing")
 
-Intent = Literal["FLY", "REFUSE", "ASK"]
 DECISIONS: dict[Intent, Decision] = {"FLY": Decision.SAT, "REFUSE": Decision.UNSAT, "ASK": Decision.NEED_CLARIFICATION}
 INTENTS: dict[Label, Intent] = {Label.SAT: "FLY", Label.UNSAT: "REFUSE", Label.NEED_CLARIFICATION: "ASK"}
 
@@ -46,7 +46,8 @@ class Dialogue:
             if not self._history:
                 raise
             raise ReplyError("the dialogue has outgrown the model's context") from None
-        self._history += [messages[-1], Message("assistant", reply.text)]
+        # Some servers refuse a message with no content.
+        self._history += [messages[-1], Message("assistant", reply.text or "(no answer)")]
         self._unlogged.append((text, reply))
         return reply
 
@@ -89,17 +90,21 @@ class ChatAgent(ABC):
 
     prompt: ClassVar[Prompt]
 
-    def __init__(self, name: str, settings: Settings) -> None:
-        self.model, self.budget = settings.require_model(name), settings.budget
+    most_replies: int
+    """For one task, which bounds its cost."""
+
+    def __init__(self, name: str, settings: Settings, *included: Prompt, **parts: str) -> None:
+        """`parts` go into the method's instructions, and come from the prompts that are `included`."""
+        self.model, self.budget, self.wide = settings.require_model(name), settings.budget, settings.wide_language
         examples = select_examples(settings.examples, self.budget.examples, settings.seed)
-        self.card = AgentCard(
-            training_regime="few-shot" if examples else "zero-shot", prompt_hashes=prompt_hashes(BRIEFING, self.prompt)
-        )
-        method = self.prompt.part("method", formulas=BRIEFING.part("formulas"))
-        self.preamble = [Message("system", BRIEFING.part("system", legend=LEGEND, method=method))]
+        hashes = prompt_hashes(BRIEFING, self.prompt, *included)
+        self.card = AgentCard(training_regime="few-shot" if examples else "zero-shot", prompt_hashes=hashes)
+        shared = {"formulas": BRIEFING.part("formulas", wide=self.wide), "route": BRIEFING.part("route")}
+        method = self.prompt.part("method", wide=self.wide, **shared, **parts)
+        self.preamble = [Message("system", BRIEFING.part("system", legend=LEGEND, method=method, wide=self.wide))]
         for example in examples:
             for question, answer in self.demonstrate(example):
-                self.preamble += [Message("user", question), Message("assistant", _compact(answer))]
+                self.preamble += [Message("user", question), Message("assistant", as_shown(answer))]
 
     @abstractmethod
     def demonstrate(self, example: Example) -> Iterable[tuple[str, BaseModel | str]]:
@@ -122,16 +127,21 @@ class ChatAgent(ABC):
 
 
 def pose_example(example: Example, instruction: str | None = None) -> str:
-    """An example shows only the places that it speaks of."""
+    """An example shows the places that it speaks of, and the no-fly zones."""
     ids = {entity for annotation in example.gold.entity_annotations for entity in annotation.entity_ids}
-    return _pose(example.input, describe_places(example.input, ids), instruction)
+    ids |= {entity.id for entity in example.input.map.entities if entity.kind is Kind.NO_FLY_ZONE}
+    return _pose(example.input, describe_part(example.input, ids), instruction)
 
 
 def reason_of(example: Example) -> str:
     """Why an example is not flown, as a model should say it."""
+    text = example.input.natural_language_instruction
     for doubt in example.task_ir.uncertainty:
-        return f"{doubt.reason.replace('_', ' ')}: {doubt.text}".rstrip(": ")
-    return (example.gold.failure_type or "").replace("_", " ")
+        words = doubt.text or (text[slice(*doubt.span)] if doubt.span else "")
+        choice = f" ({' or '.join(doubt.candidates[:4])}?)" if doubt.candidates else ""
+        return doubt.reason.replace("_", " ") + (f": '{words}'" if words else "") + choice
+    quotes = dict.fromkeys(f"'{text[slice(*clause.span)]}'" for clause in example.gold.conflict if clause.span)
+    return ": ".join(filter(None, [(example.gold.failure_type or "").replace("_", " "), " with ".join(quotes)]))
 
 
 def _pose(task: AgentInput, places: str, instruction: str | None) -> str:
@@ -145,7 +155,7 @@ def _schema(answer: type[BaseModel]) -> JsonSchema:
     return schema | {"required": list(schema["properties"]), "additionalProperties": False}
 
 
-def _compact(answer: BaseModel | str) -> str:
+def as_shown(answer: BaseModel | str) -> str:
     if isinstance(answer, str):
         return answer
     # Each digit is a token, so 30.0 is written 30.

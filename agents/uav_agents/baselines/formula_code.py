@@ -6,15 +6,19 @@ import math
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, get_args
 
-from uav_agents.baselines.dialogue import Intent
+from uav_agents.baselines.replies import Intent
 from uav_agents.chat import ReplyError
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.printer import number_text
+from uav_nl2stl.mission.atoms import distance
 from uav_nl2stl.mission.compiler import presence
+from uav_nl2stl.mission.normal_form import POSITION_REACH_M
 from uav_nl2stl.world import World
+from uav_schemas import Kind
 from uav_schemas.limits import MAX_FORMULA_DEPTH
 
 _MAX_CODE_CHARS = 50_000
@@ -46,7 +50,7 @@ def interpret(code: str, world: World) -> f.Formula | Declined:
                 case ast.Return(value=ast.expr() as value):
                     result = _value(value, names, library)
                     return result if isinstance(result, Declined) else _formula(result)
-                case ast.Expr(ast.Constant()):
+                case ast.Expr(ast.Constant()) | ast.Import() | ast.ImportFrom():
                     pass
                 case _:
                     raise ValueError("only assignments and a return are allowed")
@@ -61,23 +65,38 @@ def to_code(formula: f.Formula, world: World) -> str:
     match formula:
         case f.Constant(value):
             return str(value)
+        case f.Manoeuvre(name, place, numbers):
+            return f"{name}({', '.join([_place_code(place), *map(number_text, numbers)])})"
         case f.Proposition(name):
             return name
-        case f.Region(entity=place) | f.Compare(entity=str(place)) if formula == presence(place, world):
+        case f.Region(entity=place) | f.Compare(entity=str(place)) if place in world.index and formula == presence(
+            place, world
+        ):
             return f'ap("{place}")'
         case f.Region(relation, place):
             return f'{"inside" if relation == "in" else relation}("{place}")'
-        case f.Compare(signal, op, number, entity):
-            return f'compare("{signal}", "{op}", {number_text(number)}' + (f', "{entity}")' if entity else ")")
+        case f.Compare(signal, op, number):
+            where = f", {_place_code(formula.place)}" if formula.place else ""
+            return f'compare("{signal}", "{op}", {number_text(number)}{where})'
         case f.Always(interval=bounds) | f.Eventually(interval=bounds) | f.Until(interval=bounds):
             operands += map(number_text, bounds if bounds != f.UNBOUNDED else ())
     return f"ltl_{type(formula).__name__.lower()}({', '.join(operands)})"
+
+
+def _place_code(place: str | f.Point) -> str:
+    return f'"{place}"' if isinstance(place, str) else f"({', '.join(map(number_text, place))})"
 
 
 def _value(node: ast.expr, names: dict[str, Any], library: dict[str, Callable[..., Any]]) -> Any:
     match node:
         case ast.Constant(value):
             return value
+        case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
+            return -number
+        case ast.Tuple(items) | ast.List(items):
+            return tuple(_value(item, names, library) for item in items)
+        case ast.Attribute(ast.Name("math"), "inf") | ast.Call(ast.Name("float"), [ast.Constant("inf")]):
+            return math.inf
         case ast.Name(name) if name in names:
             return names[name]
         case ast.Call(ast.Name(name), arguments, keywords) if name in library:
@@ -92,15 +111,32 @@ def _library(world: World) -> dict[str, Callable[..., Any]]:
     def place_id(place: object) -> str:
         if not isinstance(place, str):
             raise TypeError("expected the id of a place, in quotes")
-        return world.entity(place).id
+        return place if world.is_group(place) else world.entity(place).id
+
+    def place_or_point(place: Any) -> str | f.Point:
+        return f.Point(*map(float, place)) if isinstance(place, tuple) else place_id(place)
+
+    def at(place: Any) -> f.Formula:
+        where = place_or_point(place)
+        if isinstance(where, str) and world.entity(where).kind is not Kind.POINT:
+            return presence(where, world)
+        return distance("dist_xy", f.Point(*world.shape(where).centroid.coords[0]), "<=", POSITION_REACH_M)
+
+    def manoeuvre(name: str, place: Any, *numbers: Any) -> f.Formula:
+        if len(numbers) != f.MANOEUVRES[name]:
+            raise ValueError(f"{name} takes a place and {f.MANOEUVRES[name]} numbers")
+        return f.Manoeuvre(name, place_or_point(place), tuple(map(float, numbers)))
 
     def compare(signal: Any, op: Any, value: Any, place: object = None) -> f.Formula:
         if signal not in (f.FLIGHT_SIGNALS if place is None else f.ENTITY_SIGNALS) or op not in get_args(f.Comparison):
             raise ValueError("compare takes a signal, one of < <= > >=, a number, and a place for dist or dist_over")
-        return f.Compare(signal, op, float(value), None if place is None else place_id(place))
+        if place is None:
+            return f.Compare(signal, op, float(value))
+        return distance(signal, place_or_point(place), op, float(value))
 
     return {
-        "ap": lambda place: presence(place_id(place), world),
+        "ap": at,
+        **{name: partial(manoeuvre, name) for name in f.MANOEUVRES},
         "inside": lambda place: f.Region("in", place_id(place)),
         "over": lambda place: f.Region("over", place_id(place)),
         "compare": compare,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from contextlib import suppress
 
 from uav_agents.baselines.dialogue import Dialogue
 from uav_agents.baselines.outcome import flown
@@ -9,18 +10,18 @@ from uav_agents.budget import Budget
 from uav_agents.chat import ReplyError
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic import parse
-from uav_nl2stl.logic.fragment import push_negations
+from uav_nl2stl.logic.fragment import UnsupportedFormula, push_negations
 from uav_nl2stl.verifier import check_formula
 from uav_nl2stl.world import World
 from uav_schemas import AgentInput, Diagnostic, InputError, Prediction, Stage, Status
 
-_TIMED = frozenset(("time", "speed", "climb"))
+_TIMED = frozenset(("time", "speed", "ground_speed", "climb"))
 
 
 def read_formula(text: str, task: AgentInput) -> f.Formula:
     """A model's text as a formula about the task's map, or a ReplyError."""
     try:
-        formula = parse(text)
+        formula = parse(text.strip("`$. \n"))
         check_formula(formula, World.of(task.map))
     except InputError as error:
         raise ReplyError(str(error)) from None
@@ -41,12 +42,21 @@ def conclude_by_planner(
 
 def untimed(formula: f.Formula) -> f.Formula:
     """What the formula asks of a path, whatever its timing."""
-    return _without(push_negations(formula), _TIMED)
+    return _weakened(formula, _TIMED)
 
 
 def as_ltl(formula: f.Formula) -> f.Formula:
     """What it asks of the order of places alone."""
-    return _without(push_negations(formula), _TIMED | {"altitude", "clearance", "dist_over"})
+    return _weakened(formula, _TIMED | {"altitude", "clearance", "dist_over"})
+
+
+def _weakened(formula: f.Formula, signals: Collection[str]) -> f.Formula:
+    """A clause whose negations cannot be moved to its atoms is left out."""
+    kept = []
+    for clause in f.conjuncts(formula):
+        with suppress(UnsupportedFormula):
+            kept.append(_without(push_negations(clause), signals))
+    return f.all_of(kept)
 
 
 def _without(formula: f.Formula, signals: Collection[str]) -> f.Formula:

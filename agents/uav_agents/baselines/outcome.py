@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from uav_agents.baselines.lifting import lifted
 from uav_agents.budget import Budget
 from uav_nl2stl.logic import Formula
-from uav_nl2stl.planning import FlightOptions, FlightStatus, fly
+from uav_nl2stl.logic.formula import TRUE
+from uav_nl2stl.mission import Mission
+from uav_nl2stl.planning import FlightOptions, FlightOutcome, FlightStatus, fly, fly_mission
 from uav_nl2stl.world import World
-from uav_schemas import AgentInput, Decision, Diagnostic, Stage, Status
+from uav_schemas import AgentInput, Decision, Diagnostic, InputError, Stage, Status
 
 _DECISIONS = {
     FlightStatus.FLOWN: Decision.SAT,
@@ -25,8 +28,20 @@ class BaselineAnswer:
     diagnostic: Diagnostic | None
 
 
-def flown(formula: Formula, task: AgentInput, budget: Budget) -> BaselineAnswer:
-    flight = fly(formula, World.of(task.map), task.initial_state, FlightOptions(timeout_s=budget.plan_timeout_s))
+def flown(specification: Formula | Mission, task: AgentInput, budget: Budget) -> BaselineAnswer:
+    world, options = World.of(task.map), FlightOptions(timeout_s=budget.plan_timeout_s)
+    if isinstance(specification, Mission):
+        return _answer(fly_mission(specification, world, task.initial_state, options))
+    flight = fly(specification, world, task.initial_state, options)
+    if flight.status is FlightStatus.UNSUPPORTED and (form := lifted(specification, world)).visits:
+        try:
+            flight = fly_mission(Mission(specification, TRUE, form), world, task.initial_state, options)
+        except InputError as error:
+            flight = FlightOutcome(FlightStatus.UNSUPPORTED, reason=str(error))
+    return _answer(flight)
+
+
+def _answer(flight: FlightOutcome) -> BaselineAnswer:
     decision, diagnostic = _DECISIONS[flight.status], flight.diagnostic
     if decision is Decision.UNSAT:
         stage = Stage.SATISFIABILITY if flight.certificate else Stage.PLANNING

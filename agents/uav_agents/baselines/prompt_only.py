@@ -2,23 +2,22 @@
 
 from collections.abc import Iterator
 
-from uav_agents.baselines.dialogue import DECISIONS, ChatAgent, Dialogue, Intent, pose_example, reason_of
+from uav_agents.baselines.dialogue import DECISIONS, ChatAgent, Dialogue, pose_example, reason_of
 from uav_agents.baselines.formulas import conclude_by_planner, read_formula
+from uav_agents.baselines.replies import Decided
 from uav_agents.examples import Example
 from uav_agents.prompt import Prompt
 from uav_schemas import Prediction, Specification
-from uav_schemas.base import Record
 
 
-class FormulaReply(Record):
-    decision: Intent
-    reason: str = ""
+class FormulaReply(Decided):
     stl: str = ""
     ltl: str = ""
 
 
 class PromptOnly(ChatAgent):
     prompt = Prompt.beside(__file__)
+    most_replies = 1
 
     def demonstrate(self, example: Example) -> Iterator[tuple[str, FormulaReply]]:
         if example.gold.gold_stl is None:
@@ -26,7 +25,7 @@ class PromptOnly(ChatAgent):
         else:
             yield (
                 pose_example(example),
-                FormulaReply(decision="FLY", stl=example.gold.gold_stl, ltl=example.gold.gold_ltl),
+                FormulaReply(decision="FLY", stl=example.gold.gold_stl, ltl=example.gold.gold_ltl or ""),
             )
 
     def converse(self, dialogue: Dialogue) -> Prediction:

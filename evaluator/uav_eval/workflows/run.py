@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from uav_agents import Example
 from uav_agents.runner import Run, RunSettings, RunSummary, Selection
 from uav_nl2stl.dataset import data_folder, dataset_info, load_dataset, load_inputs
-from uav_schemas import AgentInput, InputError
+from uav_schemas import AgentInput, InputError, Task
 from uav_schemas.files import PathLike, read_json_lines, validate
 
 __all__ = ["finish_run", "prepare_run", "train_examples"]
@@ -44,12 +44,8 @@ def prepare_run(
     """Choose the tasks: `limit` of them, the same for every method and seed, and of those part i of n."""
     if split is not None and inputs is None:
         tasks = load_inputs(split, data)
-        gold = load_dataset(split, data)
-        strata = {task.instruction_id: (task.satisfiability_label, task.task_type) for task in gold}
-        by_stratum = sorted(strata, key=lambda name: (strata[name], name))
     elif inputs is not None and split is None:
         tasks = _read_inputs(inputs)
-        by_stratum = [task.instruction_id for task in tasks]
     else:
         raise InputError("give either --split or --inputs")
     selection = Selection(
@@ -60,7 +56,12 @@ def prepare_run(
         shard=None if shard == (1, 1) else shard,
     )
     if selection.limit is not None:
-        kept = _evenly_spaced(by_stratum, selection.limit)
+        ids = [task.instruction_id for task in tasks]
+        kept = (
+            stratified_sample(load_dataset(split, data), selection.limit)
+            if split
+            else _evenly_spaced(ids, selection.limit)
+        )
         tasks = [task for task in tasks if task.instruction_id in kept]
     if shard is not None:
         part, parts = shard
@@ -107,6 +108,12 @@ def _read_inputs(path: PathLike) -> list[AgentInput]:
     if not tasks:
         raise InputError(f"{path}: no inputs")
     return list(tasks.values())
+
+
+def stratified_sample(tasks: Sequence[Task], count: int) -> set[str]:
+    """The ids of that many tasks, in proportion by label and task type."""
+    by_stratum = sorted(tasks, key=lambda task: (task.satisfiability_label, task.task_type, task.instruction_id))
+    return _evenly_spaced([task.instruction_id for task in by_stratum], count)
 
 
 def _evenly_spaced(ids: Sequence[str], count: int) -> set[str]:

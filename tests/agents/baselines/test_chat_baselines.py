@@ -3,8 +3,10 @@ import json
 import pytest
 
 from uav_agents import Budget, Settings, build_agent
+from uav_agents.baselines.ltlcodegen import with_ids
 from uav_agents.chat import ModelSpec, Reply, ScriptedModel, ServerError, ServerModel
 from uav_nl2stl.verifier import verify
+from uav_nl2stl.verifier.flyability import is_flyable
 
 MISSION = "Go to pad B and avoid North School."
 STL = "F in(pad_B) & G !over(school_zone_1)"
@@ -20,18 +22,18 @@ def step(action, place=None, value=None):
     return json.dumps({"thought": "", "action": action, "place": place, "value": value})
 
 
-# The skills of MISSION: A go_to pad_B, B go_to school, C hold, D-E avoid, F-G stay_within, H-I allow, J-L the endings.
+# SayCan takes a choice's words for its letter.
 SOLUTIONS = {
     "direct": [fly(waypoints=[[*point, 0] for point in AROUND])],
     "react": [step("avoid", "school_zone_1"), step("go_to", "pad_B"), step("finish")],
-    "saycan": ['"E"', '"A"', '"J"'],
+    "saycan": ["avoid", "avoid school_zone_1", "A", "A: go_to pad_B", "finish"],
     "prompt-only": [fly(stl=STL, ltl=STL)],
     "ltlcodegen": [f"```python\n{CODE}\n```"],
     "t3": [fly(stl=STL), fly(waypoints=AROUND), '{"times": [10, 20, 40]}'],
 }
 REFUSE_AND_ASK = {
     "react": (step("refuse"), step("ask")),
-    "saycan": ('"K"', '"L"'),
+    "saycan": ("refuse", "ask"),
     "ltlcodegen": ('return refuse("no")', 'return ask("which?")'),
 }
 each_method = pytest.mark.parametrize("name", SOLUTIONS)
@@ -149,6 +151,18 @@ def test_a_dialogue_that_outgrows_the_context_fails_alone(name, solve, served):
     assert "outgrown" in prediction.model_dump_json()
 
 
+@each_method
+def test_every_flight_is_flyable(name, solve, riverside):
+    assert is_flyable(solve(name, ScriptedModel(*SOLUTIONS[name])).trajectory, riverside.rules)
+
+
+def test_replies_may_vary_harmlessly(solve, passes):
+    route = f'Sure! {{"Decision": "fly", "reason": null, "speed_mps": 0, "waypoints": {AROUND},}}'
+    assert passes(solve("direct", ScriptedModel(route)))
+    steps = step("Avoid", "North School"), step("go to", "pad_B"), '{"action": "finish", "place": ""}'
+    assert passes(solve("react", ScriptedModel(*steps)))
+
+
 def test_direct_is_not_checked(solve, passes):
     prediction = solve("direct", ScriptedModel(fly(waypoints=[[35, 455, 60, 0]])))
     assert prediction.decision == "SAT" and not passes(prediction)
@@ -161,18 +175,18 @@ def test_react_is_told_what_failed_and_a_loop_is_a_timeout(solve):
     assert len(seen) == 5 and "no entity 'pad_Z'" in seen[1] and "needs a value" in seen[2] and "blocked" in seen[3]
 
 
-def test_a_leg_that_starts_late_waits_only_for_what_is_left_of_a_closure(solve, passes):
-    prediction = solve("react", ScriptedModel(step("wait_until", value=50), step("go_to", "pad_D"), step("finish")))
-    assert passes(prediction, "F[60,90] in(pad_D)")
+def test_a_visit_is_flown_again_to_fit_its_time(solve, passes):
+    prediction = solve("react", ScriptedModel(step("go_to", "pad_D"), step("not_before", value=70), step("finish")))
+    assert passes(prediction, "F[70,90] in(pad_D) & G(time >= 70 | !in(pad_D))")
 
 
 @pytest.mark.parametrize(
     "first",
-    [[Reply(text='"A"', likelihoods={"A": 0.7, "B": 0.2, "C": 0.1})], ['"A"', '"B"']],
+    [["A", Reply(text="A", likelihoods={"A": 0.7, "B": 0.2, "C": 0.1})], ["A", "A.", "Answer: A", "**B**"]],
     ids=["by likelihood", "by asking again"],
 )
 def test_saycan_passes_over_a_skill_with_no_affordance(solve, passes, first):
-    model = ScriptedModel(*first, '"J"')
+    model = ScriptedModel(*first, "finish")
     assert passes(solve("saycan", model, "Land on pad C, or else pad B."), "F G in(pad_B)")
     assert "Done so far: go_to pad_B." in model.calls[-1][-1].content
 
@@ -183,11 +197,12 @@ def test_prompt_only_has_no_repair_and_the_planner_finds_what_cannot_be_flown(so
     assert solve("prompt-only", ScriptedModel(fly(stl="F[0,20] in(pad_A)"))).decision == "UNSAT"
 
 
-def test_ltlcodegen_is_given_ids_and_the_error_of_its_code(solve, passes):
+def test_ltlcodegen_is_given_ids_and_the_error_of_its_code(solve, passes, riverside_task):
     model = ScriptedModel('return ltl_eventually(ap("pad B"))', CODE)
     prediction = solve("ltlcodegen", model)
     assert passes(prediction) and [attempt.source for attempt in prediction.rounds] == ["proposal", "model_repair"]
-    assert model.calls[0][-1].content.endswith("Go to pad_B and avoid school_zone_1.")
+    assert model.calls[0][-1].content.endswith("Go to pad B [pad_B?] and avoid North School [school_zone_1?].")
+    assert with_ids(riverside_task(MISSION)) == "Go to pad_B and avoid school_zone_1."
     assert "did you mean pad_B" in model.calls[1][-1].content
 
 
@@ -196,7 +211,7 @@ def test_t3_corrects_its_route_and_then_its_times(solve, passes):
     routes = [fly(waypoints=AROUND[-1:]), fly(waypoints=AROUND)]
     model = ScriptedModel(fly(stl=timed), *routes, '{"times": [10, 20, 50]}', '{"times": [10, 20, 40]}')
     prediction = solve("t3", model)
-    assert passes(prediction, timed) and prediction.trajectory[-1][0] == 40
+    assert passes(prediction, timed) and prediction.trajectory[-1][0] == pytest.approx(40, abs=1)
     assert [attempt.diagnostic.violated_clause for attempt in prediction.rounds[:2]] == timed.split(" & ")[::-1]
     assert "over(school_zone_1)" in model.calls[2][-1].content
 

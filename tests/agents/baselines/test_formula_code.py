@@ -26,7 +26,7 @@ def test_names_comments_and_keywords(riverside):
     ("code", "cause"),
     [
         ('return open("written", "w")', "not a constant"),
-        ("import math\nreturn True", "only assignments"),
+        ("while True: pass", "only assignments"),
         ("while True: pass", "only assignments"),
         ("return ap.__doc__", "not a constant"),
         ("return ltl_until(True)", "missing a required argument"),

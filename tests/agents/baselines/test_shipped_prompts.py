@@ -44,10 +44,10 @@ def test_examples_fit_a_reply_and_the_largest_map_fits_the_context(name, shown, 
 
 @pytest.mark.parametrize("name", ["direct", "react", "t3"])
 def test_the_flights_shown_keep_their_missions(name, shown):
-    teacher = build_agent(name, Settings(ScriptedModel("?")))
+    teacher = build_agent(name, Settings(ScriptedModel("?"), data_version="1.0.0"))
     for example in (example for example in shown if example.label == "SAT"):
         replies = [answer.model_dump_json() for _, answer in teacher.demonstrate(example)]
-        prediction = build_agent(name, Settings(ScriptedModel(*replies))).solve(example.input)
+        prediction = build_agent(name, Settings(ScriptedModel(*replies), data_version="1.0.0")).solve(example.input)
         task = example.input
         assert len(prediction.rounds) == 1
         assert verify(prediction.trajectory, task.map, example.gold.gold_stl, start=task.initial_state).passed

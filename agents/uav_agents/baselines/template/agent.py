@@ -17,7 +17,8 @@ class Template:
     def __init__(self, name: str, settings: Settings) -> None:
         if not settings.examples:
             raise InputError(f"{name} mines its templates from a train split, and the data has none")
-        self._reader, self._budget = TemplateReader(settings.examples), settings.budget
+        self._reader, self._budget = TemplateReader(settings.examples, wide=settings.wide_language), settings.budget
+        self._wide = settings.wide_language
 
     def solve(self, task: AgentInput) -> Prediction:
         answer = Prediction(instruction_id=task.instruction_id, decision=Decision.NEED_CLARIFICATION)
@@ -27,7 +28,7 @@ class Template:
             mission = compile_mission(task_ir, World.of(task.map), task.initial_state)
         except (MissionError, ValidationError) as error:
             return answer.model_copy(update={"message": str(error)})
-        outcome = flown(mission.stl, task, self._budget)
+        outcome = flown(mission if self._wide or task.map.terrain else mission.stl, task, self._budget)
         return Prediction(
             instruction_id=task.instruction_id,
             decision=outcome.decision,

@@ -6,8 +6,19 @@ from itertools import pairwise
 
 from uav_agents.baselines.template.assembly import assemble
 from uav_agents.baselines.template.matching import Templates, Wording
-from uav_agents.baselines.template.roles import GOALS, Link, SlotRole, gold_doubt, gold_goal, gold_link, gold_role
+from uav_agents.baselines.template.roles import (
+    GOALS,
+    ClauseRole,
+    Link,
+    SlotRole,
+    gold_clause_role,
+    gold_doubt,
+    gold_goal,
+    gold_link,
+    gold_role,
+)
 from uav_agents.baselines.template.slots import Sentence
+from uav_agents.baselines.template.widening import widened
 from uav_agents.examples import Example
 from uav_schemas import AgentInput
 from uav_schemas.task_ir import Doubt, TaskIR, Uncertainty
@@ -16,12 +27,14 @@ _DOUBT_SIMILARITY = 0.3
 
 
 class TemplateReader:
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, examples: Sequence[Example], *, wide: bool = False) -> None:
+        self._wide = wide
+        clauses: list[tuple[Wording, ClauseRole | None]] = []
         roles: dict[str, list[tuple[Wording, SlotRole]]] = defaultdict(list)
         links: list[tuple[Wording, Link]] = []
         doubts: list[tuple[Wording, Doubt | None]] = []
         for example in examples:
-            sentence = Sentence(example.input)
+            sentence = Sentence(example.input, shares=wide)
             known = {slot: role for slot in sentence.slots if (role := gold_role(slot, example))}
             for slot, role in known.items():
                 roles[slot.text].append((sentence.around(slot), role))
@@ -31,12 +44,14 @@ class TemplateReader:
                 for (earlier, first), (later, second) in pairwise(goals)
             ]
             doubts += [(words, gold_doubt(span, example.task_ir, sentence.slots)) for span, words in sentence.clauses()]
+            clauses += [(words, gold_clause_role(span, example.task_ir)) for span, words in sentence.clauses() if wide]
+        self._clauses = Templates(clauses, None)
         self._roles = {kind: Templates(mined, SlotRole.IGNORED) for kind, mined in roles.items()}
         self._links = Templates(links, Link.AFTER)
         self._doubts = Templates(doubts, None)
 
     def read(self, task: AgentInput) -> TaskIR:
-        sentence = Sentence(task)
+        sentence = Sentence(task, shares=self._wide)
         roles = {
             slot: self._roles[slot.text].match(sentence.around(slot)) if slot.text in self._roles else SlotRole.IGNORED
             for slot in sentence.slots
@@ -48,4 +63,6 @@ class TemplateReader:
             for span, words in sentence.clauses()
             if (reason := self._doubts.match(words, _DOUBT_SIMILARITY))
         ]
-        return assemble(sentence, roles, links, doubts)
+        said = {span: role for span, words in sentence.clauses() if (role := self._clauses.match(words))}
+        fields = assemble(sentence, roles, links, doubts)
+        return TaskIR.model_validate(widened(fields, sentence, roles, said) if self._wide else fields)

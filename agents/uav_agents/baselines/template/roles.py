@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 
 from uav_agents.baselines.template.slots import Slot
 from uav_agents.examples import Example
-from uav_schemas.task_ir import Bound, Clause, Doubt, Goal, Span, TaskIR
+from uav_schemas.task_ir import HOME, Avoid, Bound, Clause, Doubt, Goal, Span, StayWithin, TaskIR
 
 
 class SlotRole(StrEnum):
@@ -21,6 +21,18 @@ class SlotRole(StrEnum):
     AVOID = auto()
     UNTIL = auto()
     WITHIN = auto()
+    FINISH = auto()
+    TOUCH_DOWN = auto()
+    FOLLOW = auto()
+    ORBIT = auto()
+    SURVEY = auto()
+    ONCE = auto()
+    OVER = auto()
+    AFTER = auto()
+    TIMED = auto()
+    TIMED_FROM = auto()
+    TRIGGER = auto()
+    CONDITIONAL = auto()
     # Of a quantity
     DWELL = auto()
     LAPS = auto()
@@ -34,9 +46,28 @@ class SlotRole(StrEnum):
     SPEED_MAX = auto()
     CLEARANCE_MIN = auto()
     CLEARANCE_MAX = auto()
+    ALTITUDE_AT = auto()
+    SPEED_AT = auto()
+    TIMES = auto()
+    RADIUS_M = auto()
+    SPACING_M = auto()
+    WITHIN_M = auto()
+    DISTANCE_M = auto()
+    RESERVE_S = auto()
+    RESERVE_SHARE = auto()
 
 
-GOALS = (SlotRole.REACH, SlotRole.HOLD, SlotRole.LAND, SlotRole.PATROL, SlotRole.ORDERED_PATROL)
+GOALS = (
+    *(SlotRole.REACH, SlotRole.HOLD, SlotRole.LAND, SlotRole.PATROL, SlotRole.ORDERED_PATROL),
+    *(SlotRole.FINISH, SlotRole.TOUCH_DOWN, SlotRole.FOLLOW, SlotRole.ORBIT, SlotRole.SURVEY),
+)
+
+
+class ClauseRole(StrEnum):
+    """What words say with no slot."""
+
+    RETURN = auto()
+    WAY_BACK = auto()
 
 
 class Link(StrEnum):
@@ -59,6 +90,8 @@ def gold_role(slot: Slot, example: Example) -> SlotRole | None:
         return next(roles, None if task_ir.uncertainty else SlotRole.IGNORED)
     if any(overlap(doubt.span, slot.span) for doubt in task_ir.uncertainty):
         return None
+    if task_ir.schema_version > 1 and (role := _wide_role(slot, task_ir)):
+        return role
     annotation = next((a for a in example.gold.entity_annotations if overlap(a.span, slot.span)), None)
     if annotation is None:
         return SlotRole.IGNORED
@@ -68,6 +101,39 @@ def gold_role(slot: Slot, example: Example) -> SlotRole | None:
         return SlotRole.UNTIL
     goal = gold_goal(slot, example)
     return None if goal is None else SlotRole.ORDERED_PATROL if goal.ordered else SlotRole(goal.action)
+
+
+def _wide_role(slot: Slot, task_ir: TaskIR) -> SlotRole | None:
+    """The part that a place has in a limit or a condition, where it may stand for a goal that was named before."""
+    places = {goal.name: goal.targets for goal in task_ir.goals}
+    found: list[tuple[Clause, SlotRole, Sequence[str | None]]] = []
+    limits: list[Avoid | Bound | StayWithin] = [*task_ir.avoid, *task_ir.metric_bounds]
+    for limit in limits:
+        if limit.scope:
+            found += [(limit, SlotRole.AFTER, places.get(limit.scope.after or "", ()))]
+            found += [(limit, SlotRole.UNTIL, places.get(limit.scope.until or "", ()))]
+        if isinstance(limit, Bound):
+            found.append((limit, SlotRole.OVER, [limit.over]))
+        elif isinstance(limit, Avoid) and limit.entries:
+            found.append((limit, SlotRole.ONCE, [limit.target]))
+    for window in task_ir.time_windows:
+        found += [(window, SlotRole.TIMED, places.get(window.goal or "", ()))]
+        found += [(window, SlotRole.TIMED_FROM, places.get(window.after or "", ()))]
+    for goal in task_ir.goals:
+        if goal.if_entering:
+            found += [(goal, SlotRole.TRIGGER, [goal.if_entering]), (goal, SlotRole.CONDITIONAL, goal.targets)]
+        elif _covers(goal, slot) and set(slot.ids) & set(goal.targets):
+            return None
+    return next((role for clause, role, ids in found if _covers(clause, slot) and set(slot.ids) & set(ids)), None)
+
+
+def gold_clause_role(span: Span, task_ir: TaskIR) -> ClauseRole | None:
+    limits: list[Avoid | Bound | StayWithin] = [*task_ir.avoid, *task_ir.metric_bounds]
+    if any(goal.targets == (HOME,) and overlap(goal.span, span) for goal in task_ir.goals):
+        return ClauseRole.RETURN
+    if any(limit.scope and limit.scope.way_back and overlap(limit.span, span) for limit in limits):
+        return ClauseRole.WAY_BACK
+    return None
 
 
 def gold_goal(slot: Slot, example: Example) -> Goal | None:
@@ -111,12 +177,22 @@ def _amounts(task_ir: TaskIR) -> Iterator[tuple[Clause, SlotRole, float]]:
     for window in task_ir.time_windows:
         found.append((window, SlotRole.EARLIEST, window.earliest_s))
         found.append((window, SlotRole.LATEST if window.goal else SlotRole.FLIGHT_TIME, window.latest_s))
+        found += [
+            (window, SlotRole.RESERVE_S, window.reserve_s),
+            (window, SlotRole.RESERVE_SHARE, window.reserve_share),
+        ]
     for goal in task_ir.goals:
         found += [(goal, SlotRole.DWELL, goal.dwell_s), (goal, SlotRole.LAPS, goal.laps if goal.laps > 1 else None)]
+        found += [(goal, SlotRole.RADIUS_M, goal.radius_m), (goal, SlotRole.SPACING_M, goal.spacing_m)]
+        found.append((goal, SlotRole.TIMES, goal.times if goal.times > 1 else None))
     for bound in task_ir.metric_bounds:
         if isinstance(bound, Bound):
             found += [
                 (bound, SlotRole(f"{bound.signal}_min"), bound.min),
                 (bound, SlotRole(f"{bound.signal}_max"), bound.max),
+                (bound, SlotRole.SPEED_AT if bound.signal == "speed" else SlotRole.ALTITUDE_AT, bound.at),
+                (bound, SlotRole.WITHIN_M, bound.within_m),
             ]
+        else:
+            found.append((bound, SlotRole.DISTANCE_M, bound.distance_m))
     return ((clause, role, value) for clause, role, value in found if value)

@@ -33,10 +33,10 @@ class Slot(Token):
 
 
 class Sentence:
-    def __init__(self, task: AgentInput) -> None:
+    def __init__(self, task: AgentInput, *, shares: bool = False) -> None:
         self.text = text = task.natural_language_instruction
         mentions = find_mentions(text, World.of(task.map), task.initial_state)
-        quantities = find_quantities(text, outside=[mention.span for mention in mentions])
+        quantities = find_quantities(text, outside=[mention.span for mention in mentions], shares=shares)
         slots = [
             *map(_place, mentions),
             *(Slot((q.dimension or "number").upper(), q.span, value=q.value) for q in quantities),
