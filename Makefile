@@ -41,5 +41,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 $(VENV)/.installed-dev: $(VENV)/.installed
 	@echo "Installing the test tools."
 	@$(call install,.[dev])
-	@$(call optional,geo drift)
+	@$(call optional,geo drift inspect)
 	@touch $@

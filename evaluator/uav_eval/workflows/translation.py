@@ -36,12 +36,12 @@ def evaluate_translation(
     """Score rows that hold `task_ir`, `stl` or `ltl`. They need no `decision`, and a trajectory in one is not used."""
     scorer = Scorer(split, version=version, data=data)
     submission = read_submission(predictions, split, set(scorer.tasks), scorer.dataset, info, decided=False)
-    flown = {task_id: _flown(row, scorer.case(task_id)) for task_id, row in submission.predictions.items()}
+    flown = {task_id: flown_translation(row, scorer.case(task_id)) for task_id, row in submission.predictions.items()}
     info = submission.info.model_copy(update={"track": "translation"})
     return evaluate_submission(replace(submission, info=info, predictions=flown), scorer, name=name)
 
 
-def _flown(row: Prediction, case: GoldTask) -> Prediction:
+def flown_translation(row: Prediction, case: GoldTask) -> Prediction:
     """The row with the decision and the flight that its specification leads to."""
     reading = read(row, case.world, case.task.initial_state)
     row = row.model_copy(update={"trajectory": None, "distinguishing_flight": None})
