@@ -1,6 +1,7 @@
 # vllm serve --config qwen3-14b.yaml
 # Four 24 GB cards as one replica. On two, 30 GB of weights would leave cache for only a few long prompts.
 model: Qwen/Qwen3-14B
+revision: 40c069824f4251a91eefaf281ebe4c544efd3e18
 host: 127.0.0.1
 port: 8000
 dtype: bfloat16

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from uav_eval.cli._options import DataVersion
 from uav_eval.cli.run import resumable
 
 
@@ -22,12 +23,15 @@ def experiment(
     new_attempt: Annotated[
         bool, typer.Option("--new-attempt", help="Record other answers under a name used on test or stress.")
     ] = False,
+    data_version: DataVersion = None,
 ) -> None:
     """Run methods x models x splits, score them, and build the leaderboard."""
     from uav_eval.workflows.experiment import run_experiment
 
-    out = out or Path("out") / file.stem
+    out = out or Path("out") / "-".join(filter(None, (file.stem, data_version)))
     sys.path.append(str(Path.cwd()))  # for module:Class
     with resumable(out):
-        page = run_experiment(file, out, data=data, results=results, only=only or (), new_attempt=new_attempt)
+        page = run_experiment(
+            file, out, data=data, results=results, only=only or (), new_attempt=new_attempt, version=data_version
+        )
     print(f"Leaderboard: {page}")

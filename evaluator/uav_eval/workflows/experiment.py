@@ -12,6 +12,7 @@ from uav_eval.workflows.experiment_plan import Experiment, ServedModel, read_exp
 from uav_eval.workflows.experiment_server import serving
 from uav_eval.workflows.run import finish_run, prepare_run
 from uav_leaderboard import build_leaderboard
+from uav_nl2stl.dataset import data_folder
 from uav_schemas.files import PathLike, read_text, write_atomically
 
 __all__ = ["run_experiment"]
@@ -26,14 +27,18 @@ def run_experiment(
     only: Sequence[str] = (),
     new_attempt: bool = False,
     report: Callable[[str], None] = print,
+    version: str | None = None,
 ) -> Path:
     """Run and score the matrix, and return the leaderboard's index.html.
 
     Runs go to `out/runs`, and scores to `results`/SPLIT/NAME (by default under `out/results`), where those on test
     and stress are locked. `only` names the methods or models to run now; the leaderboard shows all of `results`.
+    `version` or `data` replaces the file's `data_version`.
     """
     experiment, out = read_experiment(file).narrowed(only), Path(out)
     results = out / "results" if results is None else Path(results)
+    if data is not None or (version := version or experiment.data_version):
+        data = data_folder(data, version=version)
     splits = [
         prepare_run(RunSettings(agent=""), out, split=split, data=data, limit=experiment.limit)
         for split in experiment.splits

@@ -28,6 +28,7 @@ class ServedModel(ModelSpec):
 
 class Experiment(StrictRecord):
     schema_version: Literal[1] = 1
+    data_version: str | None = Field(None, description="1.0.0, the default, or 2.0.0")
     splits: tuple[str, ...] = Field(min_length=1)
     methods: tuple[str, ...] = Field((), description="Run once, with no served model")
     chat_methods: tuple[str, ...] = Field((), description="Run on each of the models")

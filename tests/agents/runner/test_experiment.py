@@ -99,11 +99,11 @@ def test_the_papers_matrix_is_whole_and_keeps_the_registered_budget():
     assert {*paper.methods, *paper.chat_methods} == set(BUILT_IN)
     for model in paper.models:
         server = yaml.safe_load((SHIPPED / model.serve[-1]).read_text())
-        assert server["model"] == model.name
+        assert (server["model"], server["revision"]) == (model.name, model.revision)
         assert model.base_url == f"http://{server['host']}:{server['port']}/v1"
         assert server["tensor-parallel-size"] * server["data-parallel-size"] == 4
         assert not any(settings.budget.overrides() for settings in paper.settings(model))
-    on_a_cpu = read_experiment(SHIPPED / "smollm2.toml").chat_methods
+    on_a_cpu = read_experiment(SHIPPED / "smollm3.toml").chat_methods
     assert on_a_cpu == paper.chat_methods[:9]  # all but the ablations
     assert set(paper.methods) < set(read_experiment(SHIPPED / "laptop.toml").methods)
 
