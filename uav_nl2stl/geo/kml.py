@@ -14,6 +14,8 @@ from uav_schemas.limits import MAX_FILE_BYTES
 
 SUFFIXES = (".kml", ".kmz")
 _REFERENCES = {"relativeToGround": "AGL", "absolute": "AMSL"}
+_SCHEMA_LOCATION = re.compile(rb'\sxsi:schemaLocation="[^"<]*"')
+"""ArcGIS writes it without declaring its prefix, which Google Earth lets pass."""
 
 
 def read_placemarks(path: Path) -> list[dict[str, Any]]:
@@ -22,7 +24,7 @@ def read_placemarks(path: Path) -> list[dict[str, Any]]:
     features = []
     for text in documents.values():
         try:
-            root = ElementTree.fromstring(text.lstrip())
+            root = ElementTree.fromstring(_SCHEMA_LOCATION.sub(b"", text.lstrip()))
         except (ElementTree.ParseError, ValueError, LookupError) as error:
             raise InputError(f"{path}: not valid KML ({error})") from None
         if root.tag.rpartition("}")[2] not in ("kml", "Document", "Folder", "Placemark"):

@@ -11,7 +11,9 @@ _SPELLINGS = {
     FOOT_M: "f ft feet foot '",
     SI_PER_UNIT["length"]["yd"]: "yd yard yards",
     0.01: "cm",
-    1000.0: "km",
+    1000.0: "km kilometre kilometres kilometer kilometers",
+    1609.344: "mi mile miles",
+    1852.0: "nm nmi",
 }
 METRES_PER_UNIT = {word: metres for metres, words in _SPELLINGS.items() for word in words.split()}
 _ROUGHLY = re.compile(r"^(?:[~≈<>≤≥=]+|ca?\.|ca\b|circa|approx\.?|about)\s*|\s*(?:\+|\?|agl)$")

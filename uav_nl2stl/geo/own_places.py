@@ -7,6 +7,7 @@ import shapely
 
 from uav_nl2stl.geo import tags as osm
 from uav_nl2stl.geo.features import Feature, Tally, untracked
+from uav_nl2stl.geo.foreign_heights import size_role, with_foreign_size
 from uav_nl2stl.geo.frame import LocalFrame
 from uav_nl2stl.geo.geojson import as_tags, properties_of, read_features
 from uav_nl2stl.geo.places import to_entities, with_distinct_ids
@@ -39,7 +40,7 @@ def add_place(
 ) -> WorldMap:
     """The map with one more place: a point, or a `pad`, `zone` or `obstacle` around it."""
     properties = {"name": name, "kind": str(kind), "category": category, "height": height_m}
-    return _with_features(world_map, [_feature(1, as_tags(properties), shapely.Point(lon, lat), name)])
+    return _with_features(world_map, [_feature(1, as_tags(properties), shapely.Point(lon, lat), name)], Tally())
 
 
 def add_places(world_map: WorldMap, path: PathLike) -> WorldMap:
@@ -47,7 +48,7 @@ def add_places(world_map: WorldMap, path: PathLike) -> WorldMap:
 
     A property `kind` makes one a pad, an obstacle or a no-fly zone instead, and a `height` makes it solid.
     """
-    file, features = read_features(Path(path)), []
+    file, features, tally = read_features(Path(path)), [], Tally()
     for number, record in enumerate(file.records, start=1):
         place = f"{path}, place {number}"
         if is_zone(record):
@@ -57,10 +58,14 @@ def add_places(world_map: WorldMap, path: PathLike) -> WorldMap:
         shapes = [part for part in getattr(geometry, "geoms", ()) if part.length]
         tags = as_tags(properties_of(record))
         tags = {"name": tags["title"]} | tags if "title" in tags else tags
+        if not osm.stated_kind(tags) or osm.stated_kind(tags) in (Kind.BUILDING, Kind.OBSTACLE):
+            # A drawn place's elevation is that of the ground, so only its heights count.
+            sizes = {key: text for key, text in tags.items() if size_role(key) not in ("top", "foot")}
+            tags |= with_foreign_size(sizes, bool(geometry.area), None, DEFAULT_HEIGHT_M, f"own{number}", tally)
         features.append(_feature(number, tags, shapely.union_all(shapes or [geometry]), place))
     if not features:
         raise InputError(f"{path}: holds no places")
-    return _with_features(world_map, features)
+    return _with_features(world_map, features, tally)
 
 
 def _feature(number: int, tags: dict[str, str], geometry: shapely.Geometry, place: str) -> Feature:
@@ -74,8 +79,8 @@ def _feature(number: int, tags: dict[str, str], geometry: shapely.Geometry, plac
     return Feature(f"own{number}", tags, geometry)
 
 
-def _with_features(world_map: WorldMap, features: list[Feature]) -> WorldMap:
-    frame, tally = LocalFrame.of(world_map), Tally()
+def _with_features(world_map: WorldMap, features: list[Feature], tally: Tally) -> WorldMap:
+    frame = LocalFrame.of(world_map)
     area = shapely.box(0, 0, *world_map.size)
     local = frame.project_features(features)
     for feature in local:

@@ -133,6 +133,8 @@ def measured(structure: Structure, tags: Tags, extent_m: float, default_m: float
     known = height_m(tags)
     if known is None or (structure.tall and known[1] is HeightSource.LEVELS and known[0] < guess_m):
         known = _base_m(tags) + max(guess_m, _greatest(tags, "roof:height")), HeightSource.GUESSED
+    elif known[1] is HeightSource.LEVELS and first_match(tags, "halls.tags"):
+        known = max(known[0], default_m), known[1]
     radius_m = max(
         _deck_width_m(tags) / 2 if structure.form == "deck" else structure.radius_m,
         min(_greatest(tags, "width", "diameter", "diameter_crown") / 2, _WIDEST_M),

@@ -20,11 +20,12 @@ _WORDS: dict[Reference, str] = {
     "STD": "std fl",
 }
 _REFERENCES = {word: reference for reference, words in _WORDS.items() for word in words.split()}
-# The names of ED-318, ED-269, the FAA's airspace layers and Germany's DIPUL, with {} for "lower" or "upper".
-_VALUE_KEYS = ("{}", "{}limit", "{}val", "{}limitaltitude")
+# The names of ED-318, ED-269, the FAA's airspace layers, Germany's DIPUL and openAIP, with {} for "lower" or "upper".
+_VALUE_KEYS = ("{}", "{}limit", "{}val", "{}limitaltitude", "{}ceiling")
 _UNIT_KEYS = ("{}uom", "{}unit", "{}limitunit", "uom", "uomdimensions", "unit")
 _REFERENCE_KEYS = ("{}reference", "{}verticalreference", "{}ref", "{}code", "{}limitaltref")
 _TEXT = re.compile(r"(fl)?\s*(-?\d{1,3}(?:,\d{3})+|-?\d+(?:[.,]\d+)?)\s*(m\b|ft|feet|met(?:er|re)s?|')?\s*\(?(\w*)\)?")
+_OPENAIP_UNITS, _OPENAIP_DATUMS = {0: "m", 1: "ft", 6: "fl"}, {0: "gnd", 1: "msl", 2: "std"}
 _NOT_SPECIFIED = -999
 """The FAA writes -9998 for a limit that it does not give."""
 
@@ -82,7 +83,9 @@ def _limit(value: object, unit: object, reference: object, side: Side, doubts: l
     if isinstance(value, dict):
         nested = plain_keys(value)
         value, unit = nested.get("value"), nested.get("unit", nested.get("uom", unit))
-        reference = nested.get("reference", reference)
+        reference = nested.get("reference", nested.get("referencedatum", reference))
+        if isinstance(unit, int) and isinstance(reference, int):
+            unit, reference = _OPENAIP_UNITS.get(unit), _OPENAIP_DATUMS.get(reference)
     text, unit, reference = (re.sub(r"\s+", " ", str(each or 0).lower()).strip() for each in (value, unit, reference))
     if text.startswith("unl") or reference.startswith("unl"):
         return None

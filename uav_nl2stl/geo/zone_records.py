@@ -14,8 +14,10 @@ from uav_schemas.errors import InputError
 
 _MAX_RADIUS_M = 1e6
 _ZONE_KEYS = {"zoneauthority", "upperlimit", "upperval", "upperreference", "upperlimitaltitude", "apt1faaid", "mapeff"}
+_ZONE_KEYS |= {"upperceiling"}  # openAIP
 _RESTRICTIONS = ("PROHIBITED", "REQ_AUTHORISATION", "REQ_AUTHORIZATION", "CONDITIONAL", "NO_RESTRICTION", "USPACE")
 _TIME_KEYS = ("limitedapplicability", "applicability", "starttime", "endtime", "timesofuse")
+_RADIUS_UNIT_KEYS = ("radiusunit", "radiusunits", "radiusuom", "uomradius")
 _NO_LIMITS = ZoneLayer(doubts=("zones that state no limits, closed at every height",))
 
 
@@ -60,7 +62,7 @@ def parse_zone(record: dict[str, Any], file: FeatureFile, place: str) -> ZoneRec
     identifier = next(
         (str(fields[key]) for key in ("identifier", "externalreference", "objectid") if key in fields), None
     )
-    names = [name for key in ("name", "facility") for name in _texts(fields.get(key))]
+    names = [name for key in ("name", "facility", "limite") for name in _texts(fields.get(key))]
     if is_ceiling_grid(fields):
         airport = fields.get("apt1name") or "facility map"
         names = [f"{airport} ceiling of {fields['ceiling']} {str(fields.get('unit', 'ft')).lower()}"]
@@ -69,7 +71,7 @@ def parse_zone(record: dict[str, Any], file: FeatureFile, place: str) -> ZoneRec
     # Estonia nests an ED-269 volume among the properties; others flatten it into them.
     holders = (fields.get("geometry"), fields.get("verticallayer"), fields.get("layer"), fields)
     layer = next(filter(None, (layer_of(plain_keys(each)) for each in holders if isinstance(each, dict))), None)
-    volumes = list(_volumes(record.get("geometry"), layer, fields.get("radius"), file, place))
+    volumes = list(_volumes(record.get("geometry"), layer, _radius(fields), file, place))
     if not volumes:
         raise InputError(f"{place}: has no geometry")
     is_timed = bool(record.get("when")) or any(_is_timed(fields.get(key)) for key in _TIME_KEYS)
@@ -95,8 +97,20 @@ def _is_timed(periods: object) -> bool:
     )
 
 
+def _radius(fields: dict[str, Any]) -> str | None:
+    """With its unit, if that is given apart. Programs differ on whether the unit of the limits applies to the radius,
+    so feet are read as metres, which forbids more."""
+    key = next((key for key in fields if key.startswith("radius") and key[6:] in ("", *METRES_PER_UNIT)), None)
+    if key is None:
+        return None
+    text, own_unit = str(fields[key]), next((fields[name] for name in _RADIUS_UNIT_KEYS if name in fields), key[6:])
+    shared_unit = str(fields.get("uom", fields.get("unit"))).lower()
+    unit = own_unit or (shared_unit if METRES_PER_UNIT.get(shared_unit, 1.0) > 1 else "")
+    return f"{text} {unit}".strip() if text.strip()[-1:].isdigit() else text
+
+
 def _volumes(
-    geometry: object, outer_layer: ZoneLayer | None, radius: object, file: FeatureFile, place: str
+    geometry: object, outer_layer: ZoneLayer | None, radius: str | None, file: FeatureFile, place: str
 ) -> Iterator[ZoneVolume]:
     if isinstance(geometry, list):
         for member in geometry:
@@ -118,13 +132,12 @@ def _volumes(
         geometry = {"type": "Point", "coordinates": fields.get("center") or fields.get("coordinates")}
     outline = file.geometry(geometry, place)
     extent = plain_keys(fields["extent"]) if isinstance(fields.get("extent"), dict) else fields
-    radius = extent.get("radius", radius)
+    radius = _radius(extent) or radius
     if outline.area or radius is None:
         yield ZoneVolume(outline, None, layer)
         return
-    # Programs differ on whether the limits' unit applies to the radius. Metres is the reading that forbids more.
-    radius_m = length_m(str(radius), max(METRES_PER_UNIT.get(str(extent.get("uom")).lower(), 1.0), 1.0))
+    radius_m = length_m(radius)
     if not 0 < radius_m <= _MAX_RADIUS_M:
-        raise InputError(f"{place}: its radius, {str(radius)[:40]}, is not a length of up to 1000 km")
+        raise InputError(f"{place}: its radius, {radius[:40]}, is not a length of up to 1000 km")
     for centre in shapely.get_parts(outline):
         yield ZoneVolume(centre, radius_m, layer)

@@ -22,6 +22,22 @@ PLOT = (100, 100, 140, 140)
         ({"hgt_maxcm": 8000}, 80),
         ({"b3_h_dak_max": 85, "b3_h_maaiveld": 5}, 80),
         ({"b3_h_dak_max": 76, "b3_h_maaiveld": -4}, 80),
+        ({"b3_h_70p": 76, "b3_h_maaiveld": -4, "b3_bouwlagen": 2}, 80),
+        ({"hauteur": 60, "altitude_minimale_sol": 400, "altitude_maximale_toit": 480}, 80),
+        ({"hauteur": 9, "altitude_minimale_sol": 400, "altitude_maximale_toit": 9999}, 9),
+        ({"hauteur": 9, "altitude_minimale_sol": -1000, "altitude_maximale_toit": 409}, 9),
+        ({"O_KOTE": 92, "T_KOTE": 12, "HOEHE_DGM": 12.5}, 80),
+        ({"terrain_height": 4}, 30),
+        ({"eave_height": 4}, 30),
+        ({"eave_height": 4, "ridge_height": 9}, 9),
+        ({"height": 3, "HGT_AGL": 80}, 80),
+        ({"height": 9, "height_year": 2019, "elevation": 400}, 9),
+        ({"height_ft": 250, "roof_elev": 280, "ground_elev": 30}, 76.2),
+        ({"hgt_maxcm": 900, "hgt_cells50cm": 20000}, 9),
+        ({"RelHMax": 80, "RelH2": 70, "AbsHMax": 100, "AbsHMin": 20}, 80),
+        ({"structure_extrusion": 80, "footprint_extrusion": 5}, 80),
+        ({"building": "hangar", "building:levels": 1}, 30),
+        ({"building": "house", "building:levels": 1}, 6.5),
         ({"elevation": 80}, 80),
         ({"elevation": 4}, 30),
         ({"max_elev": 402, "min_elev": 400}, 30),
@@ -48,6 +64,27 @@ def test_a_building_is_never_air(town, properties, top_m):
 )
 def test_open_ground_stays_open(town, properties):
     assert [entity.kind for entity in town.load((PLOT, properties)).map.entities] == ["zone"]
+
+
+@pytest.mark.parametrize("as_places", [False, True])
+@pytest.mark.parametrize(
+    ("properties", "inside", "outside"),
+    [
+        ({"t_hh": 100, "t_rd": 120, "t_ttlh": 160}, (555, 500, 155), (570, 500, 155)),
+        ({"Type_Code": "WINDMILL", "AGL": 150}, (555, 500, 100), (600, 500, 100)),
+        ({"name": "Mast", "Height (m)": 90}, (500, 500, 85), (500, 500, 95)),
+    ],
+)
+def test_a_list_of_obstacles_is_solid(town, as_places, properties, inside, outside):
+    point = (shapely.Point(500, 500), properties)
+    imported = town.load(places=[town.file(point).rename(town.folder / "own.json")]) if as_places else town.load(point)
+    assert town.allows(imported, inside, outside) == [False, True]
+
+
+def test_a_point_that_could_be_anything_is_named_on_the_map(town):
+    for properties, is_named in (({"qx": 90}, True), ({"highway": "crossing"}, False)):
+        imported = town.load((PLOT, {"height": 9}), (shapely.Point(500, 500), properties))
+        assert any("left out" in note for note in imported.map.assumptions) == is_named
 
 
 def test_a_model_in_three_dimensions_has_its_height(town):

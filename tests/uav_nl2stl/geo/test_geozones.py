@@ -61,6 +61,37 @@ def test_ed318_layers_circles_and_names(town, load):
         assert words in reason
 
 
+@pytest.mark.parametrize(
+    ("properties", "radius_m"),
+    [
+        ({"radius": 0.2, "radiusUnit": "km"}, 200),
+        ({"radius": "0.1", "radius_uom": "NM", "uom": "FT"}, 185.2),
+        ({"radius": 0.1, "uom": "NM"}, 185.2),
+        ({"radius_nm": 0.1}, 185.2),
+        ({"radius": "0.1 NM"}, 185.2),
+        ({"radius": 200, "uom": "FT"}, 200),
+    ],
+)
+def test_a_radius_keeps_its_unit(town, load, properties, radius_m):
+    imported = load(ed318(town.geometry(shapely.Point(500, 500)), **properties))
+    assert town.allows(imported, (499 + radius_m, 500, 50), (502 + radius_m, 500, 50)) == [False, True]
+
+
+def test_a_radius_in_an_unknown_unit_is_refused(town, load):
+    with pytest.raises(InputError, match="2 leagues"):
+        load(ed318(town.geometry(shapely.Point(500, 500)), radius=2, radiusUnit="leagues"))
+
+
+@pytest.mark.parametrize(("key", "feet", "ground", "sea"), [("Limit", 1, 0, 1), ("Ceiling", "FT", "GND", "MSL")])
+def test_openaip_limits_are_read(town, load, key, feet, ground, sea):
+    limits = {
+        f"lower{key}": {"value": 100, "unit": feet, "referenceDatum": ground},
+        f"upper{key}": {"value": 2000, "unit": feet, "referenceDatum": sea},
+    }
+    (zone,) = load(ed318(town.geometry((0, 0, 99, 99)), **limits), ground_elevation_m=500).map.entities
+    assert zone.z == pytest.approx((30.48, 109.6))
+
+
 def test_a_zone_far_larger_than_the_map_covers_it(load):
     country = {"type": "Polygon", "coordinates": [[[-170, -80], [170, -80], [170, 80], [-170, 80], [-170, -80]]]}
     assert not verify([[0, 500, 500, 50]], load(ed269(country)).map).passed

@@ -33,6 +33,11 @@ def write(town, *placemarks, name="zones.kml", extra=""):
     return town.folder / name
 
 
+def test_a_prefix_that_arcgis_leaves_undeclared_is_let_pass(town):
+    path = write(town, polygon(town), extra='<Folder xsi:schemaLocation="http://www.opengis.net/kml/2.2 a.xsd"/>')
+    assert town.allows(town.load(zones=[path]), (150, 150, 50), (50, 50, 50)) == [False, True]
+
+
 @pytest.mark.parametrize("name", ["zones.kml", "zones.kmz"])
 def test_an_outline_on_the_ground_is_closed_at_every_height_but_for_its_hole(town, name):
     pin = f"<Point>{coordinates(town, shapely.Point(150, 150))}</Point>"

@@ -11,7 +11,7 @@ from uav_nl2stl.arrays import Floats
 from uav_nl2stl.flight_files.autopilots.course import Course
 from uav_nl2stl.flight_files.autopilots.motion import Leg, follow_legs, hermite, rest
 from uav_nl2stl.flight_files.autopilots.tuning import TUNINGS, Autopilot, Rates, Tuning
-from uav_nl2stl.flight_files.heights import Above, HeightFrame
+from uav_nl2stl.flight_files.heights import Above, HeightFrame, launch_height_m
 from uav_nl2stl.flight_files.plans.options import Finish
 from uav_nl2stl.geo.frame import LocalFrame
 
@@ -49,6 +49,8 @@ class DjiMission:
     waypoints: tuple[DjiWaypoint, ...]
     home: tuple[float, float] | None = None
     home_amsl_m: float | None = None
+    heights_count_from: tuple[float, float] | None = None
+    """The place that stands for home in the waypoints' heights, if they stay the same wherever it takes off."""
     safe_height_m: float = 0.0
     """It climbs straight up at least this far."""
     slants_to_first: bool = False
@@ -80,9 +82,13 @@ def fly_dji(mission: DjiMission, heights: HeightFrame, cruise_mps: float, *, is_
 
     places = frame.to_metres([(waypoint.lon, waypoint.lat) for waypoint in mission.waypoints])
     shift_m = 0.0 if mission.follows_terrain else heights.home[2] - float(world.ground_m(*places[0]))
+    datum = heights
+    if mission.heights_count_from:
+        x, y = frame.to_metres(mission.heights_count_from[::-1]).tolist()
+        datum = replace(heights, home=(x, y, launch_height_m(world, x, y)))
     points = np.array(
         [
-            (x, y, heights.to_z(each.above, x, y, each.height_m) + shift_m * (each.above is Above.TERRAIN))
+            (x, y, datum.to_z(each.above, x, y, each.height_m) + shift_m * (each.above is Above.TERRAIN))
             for each, (x, y) in zip(mission.waypoints, places, strict=True)
         ]
     )

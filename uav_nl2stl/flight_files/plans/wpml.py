@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 from uav_nl2stl.flight_files.heights import Above
 from uav_nl2stl.flight_files.plans.dji import DjiMission, DjiWaypoint, Turn
 from uav_nl2stl.flight_files.plans.options import Finish
+from uav_nl2stl.geo.zone_limits import SLACK_M
 from uav_schemas.errors import InputError
 
 MAX_XML_BYTES = 32 * 2**20
@@ -97,12 +98,14 @@ def _mission(route: Element, template: Element) -> DjiMission:
     geoid_m = _geoid_height_m(template)
     notes = [f"The file's {len(folders)} routes are judged as flown one after the other."] if len(folders) > 1 else []
     waypoints: list[DjiWaypoint] = []
+    counts_from = None
     for folder in folders:
         mode = _text(folder, "executeHeightMode") or _text(folder, "heightMode")
         if mode == "WGS84" and geoid_m is not None:
             above, zero_m = Above.SEA_LEVEL, geoid_m
-        elif mode == "WGS84" and len(reference) == 3:
-            above, zero_m = Above.HOME, reference[2]
+        elif mode == "WGS84" and len(reference) == 3 and reference[2]:
+            above, zero_m, counts_from = Above.HOME, reference[2], (reference[0], reference[1])
+            notes.append("Heights above the ellipsoid are converted with the ground at the file's take-off point.")
         elif mode in _HEIGHT_MODES:
             above, zero_m = _HEIGHT_MODES[mode], 0.0
         elif mode == "WGS84":
@@ -114,6 +117,7 @@ def _mission(route: Element, template: Element) -> DjiMission:
         tuple(waypoints),
         home=(reference[0], reference[1]) if len(reference) > 1 and any(reference[:2]) else None,
         home_amsl_m=reference[2] - geoid_m if len(reference) == 3 and reference[2] and geoid_m is not None else None,
+        heights_count_from=counts_from,
         safe_height_m=_number(route, "takeOffSecurityHeight") or 0.0,
         slants_to_first=_text(route, "flyToWaylineMode") == "pointToPoint",
         transit_mps=_speed(route, "globalTransitionalSpeed"),
@@ -126,11 +130,14 @@ def _mission(route: Element, template: Element) -> DjiMission:
 
 def _geoid_height_m(template: Element) -> float | None:
     """Sea level's height above the ellipsoid, where the template gives a waypoint's height above both."""
-    placemark = template.find(".//{*}Placemark")
+    placemark = template.find(".//{*}Placemark/{*}Point/..")
     if placemark is None or _text(template, "heightMode") != "EGM96":
         return None
     above_ellipsoid_m, above_sea_m = _number(placemark, "ellipsoidHeight"), _number(placemark, "height")
-    return None if above_ellipsoid_m is None or above_sea_m is None else above_ellipsoid_m - above_sea_m
+    if above_ellipsoid_m is None or above_sea_m is None:
+        return None
+    # Area templates, and programs that know no geoid, write one number under both names.
+    return geoid_m if 0 < abs(geoid_m := above_ellipsoid_m - above_sea_m) <= SLACK_M["WGS84"] else None
 
 
 def _speed(parent: Element, name: str) -> float | None:

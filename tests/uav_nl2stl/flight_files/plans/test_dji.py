@@ -72,12 +72,31 @@ def test_heights_above_the_ellipsoid_need_the_template(read_kmz, riverside, hill
     with pytest.raises(InputError, match="above the ellipsoid"):
         read_kmz(high, "WGS84")
     with_geoid = document(
-        {}, tags(heightMode="EGM96") + f"<Placemark>{tags(ellipsoidHeight=378, height=330)}</Placemark>"
+        {}, tags(heightMode="EGM96") + f"<Placemark><Point/>{tags(ellipsoidHeight=378, height=330)}</Placemark>"
     )
     assert read_kmz(high, "WGS84", template=with_geoid, world=hill).trajectory[-1, 3] == pytest.approx(30)
     with_home = document({"takeOffRefPoint": "{},{},353".format(*lat_lon(20, 20))}, "")
     flown = read_kmz(high, "WGS84", template=with_home).trajectory
     assert flown[[0, -1], 1:].ravel() == pytest.approx([20, 20, 0, 90, 40, 25])
+
+
+@pytest.mark.parametrize("shape", ["<Point/>", "<Polygon/>"])
+def test_one_number_under_both_names_tells_no_geoid(read_kmz, hill, lat_lon, tmp_path, shape):
+    """Sea level is 40 m below the ellipsoid, and the ground at home 300 m above the sea."""
+    folder = tags(heightMode="EGM96") + f"<Placemark>{shape}{tags(ellipsoidHeight=140, height=140)}</Placemark>"
+
+    def read(above_home_m, home_m=260):
+        template = document({"takeOffRefPoint": "{},{},{}".format(*lat_lon(20, 20), home_m)}, folder)
+        return read_kmz(
+            [(40, 40, 260 + above_home_m), (90, 40, 260 + above_home_m)], "WGS84", template=template, world=hill
+        )
+
+    with pytest.raises(InputError, match="above the ellipsoid"):
+        read(100, home_m=0)
+    assert not passes(read(140), hill)
+    assert passes(read(100), hill)
+    from_the_ridge = read_flight(tmp_path / "f.kmz", hill, plan_options=PlanOptions(home=tuple(lat_lon(250, 40))))
+    assert from_the_ridge.trajectory[[0, -1], 3] == pytest.approx([50, 100], abs=0.01)
 
 
 def test_an_archive_of_another_kind_is_refused(riverside, tmp_path):
