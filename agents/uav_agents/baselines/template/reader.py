@@ -34,7 +34,7 @@ class TemplateReader:
         links: list[tuple[Wording, Link]] = []
         doubts: list[tuple[Wording, Doubt | None]] = []
         for example in examples:
-            sentence = Sentence(example.input, shares=wide)
+            sentence = Sentence(example.input, wide=wide)
             known = {slot: role for slot in sentence.slots if (role := gold_role(slot, example))}
             for slot, role in known.items():
                 roles[slot.text].append((sentence.around(slot), role))
@@ -51,7 +51,7 @@ class TemplateReader:
         self._doubts = Templates(doubts, None)
 
     def read(self, task: AgentInput) -> TaskIR:
-        sentence = Sentence(task, shares=self._wide)
+        sentence = Sentence(task, wide=self._wide)
         roles = {
             slot: self._roles[slot.text].match(sentence.around(slot)) if slot.text in self._roles else SlotRole.IGNORED
             for slot in sentence.slots

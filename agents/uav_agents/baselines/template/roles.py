@@ -116,6 +116,8 @@ def _wide_role(slot: Slot, task_ir: TaskIR) -> SlotRole | None:
             found.append((limit, SlotRole.OVER, [limit.over]))
         elif isinstance(limit, Avoid) and limit.entries:
             found.append((limit, SlotRole.ONCE, [limit.target]))
+        elif isinstance(limit, Avoid) and any(each.every and each.id == limit.target for each in task_ir.entities):
+            found.append((limit, SlotRole.AVOID, slot.ids))
     for window in task_ir.time_windows:
         found += [(window, SlotRole.TIMED, places.get(window.goal or "", ()))]
         found += [(window, SlotRole.TIMED_FROM, places.get(window.after or "", ()))]
@@ -123,7 +125,7 @@ def _wide_role(slot: Slot, task_ir: TaskIR) -> SlotRole | None:
         if goal.if_entering:
             found += [(goal, SlotRole.TRIGGER, [goal.if_entering]), (goal, SlotRole.CONDITIONAL, goal.targets)]
         elif _covers(goal, slot) and set(slot.ids) & set(goal.targets):
-            return None
+            return SlotRole.ORDERED_PATROL if goal.ordered else SlotRole(goal.action)
     return next((role for clause, role, ids in found if _covers(clause, slot) and set(slot.ids) & set(ids)), None)
 
 
@@ -138,6 +140,8 @@ def gold_clause_role(span: Span, task_ir: TaskIR) -> ClauseRole | None:
 
 def gold_goal(slot: Slot, example: Example) -> Goal | None:
     ids = {i for a in example.gold.entity_annotations if overlap(a.span, slot.span) for i in a.entity_ids}
+    if example.task_ir.schema_version > 1:
+        ids.update(slot.ids)  # there, only a place's first mention is annotated
     goals = (goal for goal in example.task_ir.goals if ids.intersection(goal.targets) and _covers(goal, slot))
     return next(goals, None)
 

@@ -1,11 +1,12 @@
 """An instruction as tokens, with its places and quantities turned into slots."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from uav_agents.baselines.template.matching import Wording, wording
-from uav_agents.grounding import PlaceMention, find_mentions, find_quantities
+from uav_agents.grounding import PlaceMention, find_mentions, find_quantities, ground_phrase
 from uav_nl2stl.world import World
 from uav_schemas import AgentInput
 from uav_schemas.task_ir import Span, Uncertainty
@@ -14,6 +15,8 @@ PLACE = "PLACE"
 _TOKEN = re.compile(r"[^\W_]+|[,:;.!?—–]|(?<= )-(?= )")
 _SAME_AS = {"!": ".", "?": ".", "—": ";", "–": ";", "-": ";"}
 _BREAKS = frozenset((",", ":", ";", ".", "and", "then", "but"))
+_HOUSE_NUMBER = re.compile(r"\b\d+ $")
+_MOST_PLACES_IN_A_PHRASE = 3
 _LIST = re.compile(r"PLACE( , PLACE)*( ,)? and PLACE|PLACE( , PLACE){2,}")
 
 
@@ -33,14 +36,12 @@ class Slot(Token):
 
 
 class Sentence:
-    def __init__(self, task: AgentInput, *, shares: bool = False) -> None:
+    def __init__(self, task: AgentInput, *, wide: bool = False) -> None:
         self.text = text = task.natural_language_instruction
         mentions = find_mentions(text, World.of(task.map), task.initial_state)
-        quantities = find_quantities(text, outside=[mention.span for mention in mentions], shares=shares)
-        slots = [
-            *map(_place, mentions),
-            *(Slot((q.dimension or "number").upper(), q.span, value=q.value) for q in quantities),
-        ]
+        places = list(_whole_phrases(mentions, task) if wide else map(_place, mentions))
+        quantities = find_quantities(text, outside=[place.span for place in places], shares=wide)
+        slots = [*places, *(Slot((q.dimension or "number").upper(), q.span, value=q.value) for q in quantities)]
         words = [
             Token(_SAME_AS.get(word[0], word[0].casefold()), word.span())
             for word in _TOKEN.finditer(text)
@@ -91,6 +92,26 @@ def _place(mention: PlaceMention) -> Slot:
         return Slot(PLACE, mention.span, mention.entity_ids, any_one=mention.number == "any")
     doubt = Uncertainty(reason=mention.doubt, text=mention.text, candidates=mention.entity_ids, span=mention.span)
     return Slot(PLACE, mention.span, doubt=doubt)
+
+
+def _whole_phrases(mentions: Sequence[PlaceMention], task: AgentInput) -> Iterator[Slot]:
+    """A place that is unclear alone may be clear with its house number, or with the places that follow it."""
+    text, world, covered = task.natural_language_instruction, World.of(task.map), 0
+    for index, mention in enumerate(mentions):
+        if mention.span[0] < covered:
+            continue
+        slot = _place(mention)
+        number = _HOUSE_NUMBER.search(text, 0, mention.span[0])
+        begins = number.start() if number else mention.span[0]
+        for last in mentions[index : index + _MOST_PLACES_IN_A_PHRASE] if mention.doubt else ():
+            span = (begins, last.span[1])
+            if span != mention.span and not re.search("[,.;:]", words := text[slice(*span)]):
+                found = ground_phrase(words, world, task.initial_state)
+                if found.entity_ids and not (found.doubt or found.unchecked):
+                    slot = Slot(PLACE, span, found.entity_ids, any_one=found.number == "any")
+                    break
+        covered = slot.span[1]
+        yield slot
 
 
 def _with_lists_joined(tokens: list[Token]) -> list[Token]:
