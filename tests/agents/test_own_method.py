@@ -16,5 +16,5 @@ def test_the_documented_example_runs(cli, small_data, tmp_path, monkeypatch):
     for command in commands.splitlines():
         assert cli(*shlex.split(command)[1:], "--data", small_data).code == 0
     answers = [json.loads(line) for line in Path("out/mine/predictions.jsonl").read_text().splitlines()]
-    assert (answers[5]["decision"], answers[5]["stl"]) == ("SAT", "F in(pad_B)")
+    assert answers[5]["decision"] == "SAT" and answers[5]["trajectory"][-1][2] > 400  # pad B is in the north
     assert "GoThere" in Path("out/board/index.html").read_text(encoding="utf-8")

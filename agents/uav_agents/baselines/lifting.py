@@ -49,9 +49,8 @@ class _Lifter:
             for clause in (clause for clause in clauses if isinstance(clause, kind)):
                 self._restated = len(self._visits) if kind is f.Until else 0
                 self._step(clause, ())
-        for clause in clauses:
-            if isinstance(clause, f.Always):
-                self._lasting(clause, n.THROUGHOUT)
+        for lasting in (clause for clause in clauses if isinstance(clause, f.Always)):
+            self._lasting(lasting, n.THROUGHOUT)
         visits = self._visits
         for index in (index for index, visit in enumerate(visits) if visit.final):
             for other in range(len(visits)):

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -27,7 +28,10 @@ def require_server(model: str | None, base_url: str | None) -> None:
 def train_examples(data: PathLike | None = None) -> list[Example]:
     """The train split, for agents. Private data with none of its own goes with the benchmark's of the same version."""
     if "train" not in (info := dataset_info(data)).splits:
-        data = data_folder(version=info.version)
+        with suppress(InputError):  # not a version of the benchmark
+            data = data_folder(version=info.version)
+    if "train" not in dataset_info(data).splits:
+        return []
     return list(map(Example, load_inputs("train", data), load_dataset("train", data)))
 
 
