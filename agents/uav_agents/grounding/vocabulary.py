@@ -26,7 +26,7 @@ class Sort(BaseModel, frozen=True):
     open_air: bool = False
 
 
-class Phrasing(BaseModel, frozen=True):
+class WordsAroundNames(BaseModel, frozen=True):
     descriptive: Words
     idle: Words
     appended: Words
@@ -50,8 +50,8 @@ class Term(NamedTuple):
 
 
 @cache
-def phrasing() -> Phrasing:
-    return Phrasing(**tomllib.loads((files(__package__) / "phrasing.toml").read_text("utf-8")))
+def phrasing() -> WordsAroundNames:
+    return WordsAroundNames(**tomllib.loads((files(__package__) / "phrasing.toml").read_text("utf-8")))
 
 
 @cache
