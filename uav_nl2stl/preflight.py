@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from uav_nl2stl.mission import compile_mission
+from uav_nl2stl.mission import NormalForm, compile_mission
 from uav_nl2stl.mission.readback import cited_sentences
 from uav_nl2stl.verifier import verify
 from uav_nl2stl.world import World, as_trajectory
 from uav_nl2stl.world.trajectory import length_m, positions_at
-from uav_schemas import InitialState, TaskIR
+from uav_schemas import Diagnostic, InitialState, TaskIR
 from uav_schemas.base import Record
 
 __all__ = ["Preflight", "preflight_of"]
@@ -60,20 +60,27 @@ class Preflight(Record):
 
 
 def preflight_of(
-    task_ir: TaskIR, trajectory: object, world: World, start: InitialState, *, cautions: Sequence[str] = ()
+    task_ir: TaskIR | None,
+    trajectory: object,
+    world: World,
+    start: InitialState,
+    *,
+    cautions: Sequence[str] = (),
+    diagnostic: Diagnostic | None = None,
 ) -> Preflight:
-    """Every figure is measured on the trajectory, which is verified afresh."""
-    flight, mission = as_trajectory(trajectory), compile_mission(task_ir, world, start)
-    diagnostic = verify(flight, world, mission.stl, start=start)
+    """Every figure is measured on the trajectory, which is verified afresh unless its `diagnostic` is given."""
+    flight, mission = as_trajectory(trajectory), task_ir and compile_mission(task_ir, world, start)
+    form, mentions = mission.form if mission else NormalForm(), task_ir.entities if task_ir else ()
+    diagnostic = diagnostic or verify(flight, world, mission.stl if mission else None, start=start)
     duration_s, endurance_s = float(flight[-1, 0]), start.endurance_s
     # The ground may dip between two points of the flight.
     points = positions_at(flight, np.union1d(flight[:, 0], np.arange(0, duration_s, _GROUND_SAMPLE_S)))
-    set_aside = (mention.text for mention in task_ir.entities if mention.ignored and mention.text)
+    set_aside = (mention.text for mention in mentions if mention.ignored and mention.text)
     return Preflight(
         verified=diagnostic.passed,
         start=_start_in_words(start, world),
-        enforced=tuple(sentence for sentence, _ in cited_sentences(mission.form, world)),
-        noted=tuple(dict.fromkeys((*mission.form.noted, *set_aside))),
+        enforced=tuple(sentence for sentence, _ in cited_sentences(form, world)),
+        noted=tuple(dict.fromkeys((*form.noted, *set_aside))),
         distance_m=length_m(flight),
         duration_s=duration_s,
         highest_m=float((points[:, 3] - world.ground_m(points[:, 1], points[:, 2])).max()),

@@ -96,7 +96,10 @@ def _wrong_entity(answer: Answer) -> str | None:
     strays = (reading.mission_places or reading.formula_places) - gold.mission_places
     # To restate a standing rule is no error of grounding.
     strays -= {zone.id for zone in answer.case.world.no_fly_zones}
-    return reading.entity_problem or (f"the instruction does not speak of {min(strays)}" if strays else None)
+    if reading.entity_problem or not strays:
+        return reading.entity_problem
+    world, stray = answer.case.world, min(strays)
+    return f"its reading acts on {world.name_of(stray) if stray in world.index else stray}, and the gold does not"
 
 
 def _omission(answer: Answer) -> str | None:

@@ -14,10 +14,11 @@ from uav_nl2stl.mission import MissionError, compile_form
 from uav_nl2stl.verifier.flyability import is_flyable
 from uav_nl2stl.world import as_trajectory
 from uav_nl2stl.world.trajectory import length_m
-from uav_schemas import Decision, Label, Prediction, Usage
+from uav_schemas import Decision, Label, Prediction, Round, Usage
 from uav_schemas.result import TaskScore
 
 FALLBACK_SOURCE = "symbolic"
+REPLANNING_SOURCE = "planner_repair"
 MAX_JUDGED_ROUNDS = 1_000
 MAX_REASON_CHARS = 500
 _LEAST_COST_S = 0.1  # the gap's divisor, for a task that is done where it starts
@@ -32,12 +33,15 @@ class SuppliedFields:
     spot: bool
     follow_ups: bool = False
     flight_figures: bool = True
+    repairs: bool = True
+    """Some round reads an instruction again. A method that never does has no repair success."""
 
     @classmethod
     def of(cls, predictions: Collection[Prediction]) -> "SuppliedFields":
         fields = frozenset().union(*map(fields_given, predictions))
         rounds, follow_ups = (any(getattr(each, name) for each in predictions) for name in ("rounds", "follow_up"))
-        return cls(fields, rounds, bool(fields) and spot_available(), follow_ups)
+        repairs = any(_repairs(each.rounds or ()) for each in predictions)
+        return cls(fields, rounds, bool(fields) and spot_available(), follow_ups, repairs=repairs)
 
 
 def score_task(
@@ -60,7 +64,7 @@ def score_task(
         noticed = len(log) > 1 or any(attempt.diagnostic and not attempt.diagnostic.passed for attempt in log)
         figures |= {
             "repair_rounds": max(len(log) - 1, 0),
-            "repaired": answer.success if first_cause and noticed else None,
+            "repaired": answer.success if first_cause and noticed and scope.repairs else None,
             "fail_to_pass": answer.success if first_cause else None,
             "by_fallback": _by_fallback(rounds, [attempt.source for attempt in log]) if answer.success else None,
             "runtime_overhead_s": _overhead("seconds", usage, [attempt.usage for attempt in log]),
@@ -93,6 +97,15 @@ def score_task(
         **figures,
     )
     return score, specification.too_large
+
+
+def _repairs(log: Sequence[Round]) -> bool:
+    """Flying the same reading again is no repair, and nor is trying the runner-up among the answers to one prompt."""
+
+    def runner_up(attempt: Round) -> bool:
+        return attempt.source == "proposal" and attempt.prompt is None and log[0].prompt is not None
+
+    return any(attempt.source != REPLANNING_SOURCE and not runner_up(attempt) for attempt in log[1:])
 
 
 def _expected(answer: Answer, scope: SuppliedFields) -> frozenset[str]:

@@ -1,6 +1,6 @@
 """The three case studies, found in logged runs by fixed rules. Nothing is staged: a kind with no case has none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import Enum
 
@@ -33,18 +33,20 @@ class CaseStudy:
 
 CANDIDATES: dict[CaseKind, Callable[[TaskScore], bool]] = {
     CaseKind.SYNTAX: lambda score: bool(score.ess) and score.first_failure is Failure.SYNTAX_ERROR,
-    CaseKind.SAFETY: lambda score: bool(score.ess and score.repair_rounds),
+    CaseKind.SAFETY: lambda score: bool(score.ess and score.repair_rounds and score.first_failure),
     CaseKind.UNSAT: lambda score: score.success and score.label is Label.UNSAT,
 }
 
 
-def find_cases(board: Board, missions: list[MappedTask]) -> dict[CaseKind, CaseStudy]:
+def find_cases(
+    board: Board, missions: list[MappedTask], kinds: Collection[CaseKind] = tuple(CaseKind)
+) -> dict[CaseKind, CaseStudy]:
     """Of each kind, the first task that fits, from the reference method if it has one and else in the board's order."""
     cases: dict[CaseKind, CaseStudy] = {}
     methods = board.having(MethodRole.MAIN, MethodRole.ABLATION)
     for entry in sorted(methods, key=lambda entry: entry.result.method != protocol().reference):
-        wanted = [kind for kind, fits in CANDIDATES.items() if kind not in cases and any(map(fits, entry.scores))]
-        predictions = entry.predictions() if wanted else {}
+        wanted = [kind for kind in kinds if kind not in cases and any(map(CANDIDATES[kind], entry.scores))]
+        predictions = {answer.instruction_id: answer for answer in entry.predictions()} if wanted else {}
         for kind in wanted:
             found = (
                 _confirm(kind, entry, mission, score, predictions[score.instruction_id])

@@ -14,6 +14,7 @@ from uav_leaderboard.tables.model import Better, Estimate
 class Verdict(Enum):
     MET = "met"
     NOT_MET = "not met"
+    UNDERPOWERED = "underpowered"
     NOT_TESTED = "not tested"
 
 
@@ -27,15 +28,15 @@ class CriterionVerdict:
 
 
 def judge(criterion: Criterion, comparisons: Sequence[Comparison]) -> CriterionVerdict:
-    """Not met as soon as one comparison falls short; met only when every opponent has been run and beaten."""
+    """Not met as soon as one gain is ruled out; met only when every opponent has been run and beaten."""
     evidence, missing = [], []
     for method in criterion.opponents:
         runs = [c for c in comparisons if c.measure == criterion.measure and c.opponent.result.method == method]
         # Like is set against like where that has been run.
         evidence += [c for c in runs if _same_model(c.reference, c.opponent)] or runs
         missing += [] if runs else [protocol().method(method).label]
-    if not all(supports(criterion, comparison) for comparison in evidence):
-        verdict = Verdict.NOT_MET
+    if short := [comparison for comparison in evidence if not supports(criterion, comparison)]:
+        verdict = Verdict.UNDERPOWERED if all(map(leaves_open, short)) else Verdict.NOT_MET
     else:
         verdict = Verdict.NOT_TESTED if missing else Verdict.MET
     return CriterionVerdict(criterion, verdict, tuple(evidence), tuple(missing))
@@ -51,6 +52,19 @@ def supports(criterion: Criterion, comparison: Comparison) -> bool:
         return False
     higher_is_better = MEASURES[criterion.also_better].column.better is Better.HIGHER
     return ours.value > theirs.value if higher_is_better else ours.value < theirs.value
+
+
+def leaves_open(comparison: Comparison) -> bool:
+    """Whether more tasks could still show a gain as large as the threshold."""
+    found = comparison.difference
+    if comparison.finding in (Claim.BETTER, Claim.WORSE):
+        return False
+    if found.low is None or found.high is None or not found.n:
+        return True
+    gain, most = (found.value, found.high) if comparison.higher_is_better else (-found.value, -found.low)
+    # Where no pair differs the bootstrap gives 0 to 0, yet this share of tasks could differ unseen.
+    unseen: float = 1 - (protocol().alpha / 2) ** (1 / found.n)
+    return max(most, gain + unseen) >= protocol().thresholds[comparison.measure]
 
 
 def confounded(judgement: CriterionVerdict) -> bool:

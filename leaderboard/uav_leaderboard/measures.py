@@ -22,8 +22,8 @@ class Measure:
         """None for a task outside the denominator."""
         return self.derive(score) if self.derive else score.value(self.column.key)
 
-    def over(self, scores: Iterable[TaskScore]) -> Estimate | Blank:
-        counted = [(value, score.map_id) for score in scores if (value := self.of_task(score)) is not None]
+    def mean(self, terms: Iterable[float | None], scores: Iterable[TaskScore]) -> Estimate | Blank:
+        counted = [(term, score.map_id) for term, score in zip(terms, scores, strict=True) if term is not None]
         if not counted:
             return Blank.NOT_APPLICABLE
         values, maps = zip(*counted, strict=True)
@@ -60,6 +60,15 @@ MEASURES = {
         _share("continuous_failures", "Continuous failures", LOWER, _continuous_failure),
         _share("unsat_accuracy", "UNSAT detection", HIGHER),
         _share("unsat_recall", "UNSAT recall", HIGHER),
+        _share("clarification_recall", "Clarification recall", HIGHER),
+        _share("question_quality", "Question quality", HIGHER),
+        _share("conflict_quality", "Conflict named", HIGHER),
+        _share("questions_asked", "Questions asked", None),
+        _share("dialogue_success", "Dialogue success", HIGHER),
+        _share("pair_consistency", "Pair consistency", HIGHER),
+        _share("flyable", "Flyable", HIGHER),
+        _share("grounding_accuracy", "Grounding", HIGHER),
+        _share("semantic_match", "Semantic match", HIGHER),
         _share("syntax_validity", "Syntax valid", HIGHER),
         _share("semantic_f1", "Semantic F1", HIGHER),
         Measure(_column("mean_robustness_m", "Mean robustness", 1, "m", HIGHER)),

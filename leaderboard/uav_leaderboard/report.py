@@ -1,5 +1,6 @@
 """A board's tables and figures, as one section."""
 
+from collections.abc import Collection
 from functools import partial
 
 from uav_leaderboard.benchmark import MappedTask
@@ -17,9 +18,7 @@ from uav_leaderboard.tables.significance import comparison_tables, criteria_tabl
 PIPELINE = Plate("pipeline", "VERA-UAV: propose, check, plan, verify, and repair from the diagnostic.", draw_pipeline)
 
 
-def board_section(
-    board: Board, missions: list[MappedTask] | None, reference: str | None, with_pipeline: bool
-) -> Section:
+def board_section(board: Board, reference: str | None) -> Section:
     # The criteria are about the study's own method, whichever one the reader compares against.
     studied = [found for run in references(board, protocol().reference) for found in compare(board, run)]
     shown = studied
@@ -29,28 +28,35 @@ def board_section(
         shown = [found for run in references(board, method) for found in compare(board, run)]
     tables = (
         paper.main_table(board),
-        criteria_table(board, studied),
+        paper.narrow_table(board),
+        paper.refusal_table(board),
+        None if board.translation else criteria_table(board, studied),
         paper.ablation_table(board, studied),
+        paper.difficulty_table(board),
         paper.generalisation_table(board),
         paper.task_type_table(board),
         paper.repair_table(board),
         *comparison_tables(board, shown),
     )
-    figures = [
+    figures = (
         Plate("failures", "Why tasks fail, after the first round and in the end.", partial(draw_taxonomy, board)),
         Plate("ess_fsr", "Missions flown against false assurances, with 95% intervals.", partial(draw_tradeoff, board)),
-    ]
-    notes = [f"{entry.title}: {note}" for entry in board.entries for note in entry.result.notes]
-    if missions is None:
-        notes.append("No mission viewer or case studies: these runs were scored on other data. Give it with --data.")
-    else:
-        cases = find_cases(board, missions)
-        for kind in CaseKind:
-            if case := cases.get(kind):
-                caption = f"Case study: {kind.value}. {case.entry.title} on {case.score.instruction_id}."
-                figures.append(Plate(f"case_{kind.name.lower()}", caption, partial(draw_case, case)))
-            else:
-                notes.append(f"No run logged {kind.value}, so that case study is left out.")
+    )
+    notes = tuple(f"{entry.title}: {note}" for entry in board.entries for note in entry.result.notes)
+    controls = {entry.label: protocol().method(entry.result.method).about for entry in board.having(MethodRole.CONTROL)}
+    guide = [f"“{label}” {about}" for label, about in controls.items() if about]
     summary = f"Results on {board.scope}."
-    figures += [PIPELINE] * with_pipeline
-    return Section(board.slug, board.title, summary, tuple(filter(None, tables)), tuple(figures), tuple(notes))
+    if guide:
+        summary += f" Controls are reference rows, not methods: {'; '.join(guide)}."
+    return Section(board.slug, board.title, summary, tuple(filter(None, tables)), figures, notes)
+
+
+def case_plates(board: Board, missions: list[MappedTask], kinds: Collection[CaseKind]) -> dict[CaseKind, Plate]:
+    return {
+        kind: Plate(
+            f"case_{kind.name.lower()}",
+            f"Case study: {kind.value}. {case.entry.title} on {case.score.instruction_id}.",
+            partial(draw_case, case),
+        )
+        for kind, case in find_cases(board, missions, kinds).items()
+    }

@@ -1,78 +1,117 @@
-"""A TaskIR as pictures and the viewer show it."""
+"""A mission as pictures and pages show it. All of it comes from the normal form, so it is what is enforced."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
-from uav_nl2stl.mission import MissionError, resolve
+import shapely
+
+from uav_nl2stl.logic.formula import Point
+from uav_nl2stl.mission import MissionError, lower
+from uav_nl2stl.mission import normal_form as n
+from uav_nl2stl.mission.readback import cited_sentences
 from uav_nl2stl.world import World
-from uav_schemas import InitialState, TaskIR
-from uav_schemas.task_ir import Action, Bound, Goal, StayWithin
+from uav_schemas import InitialState, Kind, TaskIR
+from uav_schemas.task_ir import Span, Uncertainty
 
 
 class PlaceRole(StrEnum):
-    """The part that a place plays in a mission."""
+    """The part that a place plays in a mission. Of two parts, the later one here is shown."""
 
-    GOAL = "goal"
-    AVOID = "avoid"
-    WITHIN = "within"
-    FALLBACK = "fallback"
     CANDIDATE = "candidate"
+    CONDITION = "condition"
+    WITHIN = "within"
+    AVOID = "avoid"
+    GOAL = "goal"
 
 
-def resolved(task_ir: TaskIR, world: World, start: InitialState) -> TaskIR:
-    """With places for its superlatives; as it stands if it is ill typed, since that too is worth seeing."""
-    try:
-        return resolve(task_ir, world, start)
-    except MissionError:
-        return task_ir
+@dataclass(frozen=True)
+class MarkedPlace:
+    place: str | Point
+    """An entity's id, or a position."""
+    role: PlaceRole
+    name: str
+    """Empty for one of a whole kind, such as every building."""
+    reach_m: float = 0.0
+    """How far round it the mission's demand extends."""
 
 
-def parts_of(task_ir: TaskIR) -> dict[str, PlaceRole]:
-    """By entity id, for a TaskIR whose selections are resolved. Of two parts, the later one here is shown."""
-    return {
-        **{place: PlaceRole.CANDIDATE for doubt in task_ir.uncertainty for place in doubt.candidates},
-        **{place: PlaceRole.FALLBACK for fallback in task_ir.fallbacks for place in fallback.targets},
-        **{bound.target: PlaceRole.WITHIN for bound in task_ir.metric_bounds if isinstance(bound, StayWithin)},
-        **{avoid.target: PlaceRole.AVOID for avoid in task_ir.avoid},
-        **{place: PlaceRole.GOAL for goal in task_ir.goals for place in goal.targets},
-    }
+@dataclass(frozen=True)
+class MissionScene:
+    world: World
+    form: n.NormalForm
+    doubts: tuple[Uncertainty, ...] = ()
+    problem: str | None = None
+    """Why the TaskIR has no normal form."""
 
+    @cached_property
+    def sentences(self) -> list[tuple[str, Span | None]]:
+        """Each demand and each open question, with the words of the instruction that it comes from."""
+        demands = [(sentence, citation.span) for sentence, citation in cited_sentences(self.form, self.world)]
+        return demands + [(self._question(doubt), doubt.span) for doubt in self.doubts]
 
-def altitude_limits_m(task_ir: TaskIR) -> list[float]:
-    bounds = [bound for bound in task_ir.metric_bounds if isinstance(bound, Bound) and bound.signal == "altitude"]
-    return sorted({limit for bound in bounds for limit in (bound.min, bound.max) if limit is not None})
+    @cached_property
+    def places(self) -> list[MarkedPlace]:
+        marks = sorted(self._marks(), key=lambda mark: (list(PlaceRole).index(mark.role), bool(mark.name)))
+        return list({mark.place: mark for mark in marks}.values())
 
+    @property
+    def altitudes_m(self) -> list[float]:
+        """The heights above the ground that it names, wherever and whenever they bind."""
+        demands = [invariant.requirement for invariant in self.form.invariants]
+        limits = {each.value for each in demands if isinstance(each, n.Limit) and each.signal == "altitude"}
+        return sorted(limits | {each.height_m for each in demands if isinstance(each, n.Cruise)})
 
-def describe(task_ir: TaskIR) -> list[str]:
-    """A line for each demand. Goals go by their places, so two readings that agree give the same lines."""
-    places: dict[str | None, str] = {goal.name: _places(goal) for goal in task_ir.goals}
+    def shapes(self) -> list[shapely.Geometry]:
+        """What a picture of the mission should take in."""
+        return [self.world.shape(mark.place) for mark in self.places if mark.name]
 
-    def visit(name: str) -> str:
-        return places.get(name, name)
+    def _marks(self) -> Iterator[MarkedPlace]:
+        form = self.form
+        for doubt in self.doubts:
+            for place in filter(self.world.index.__contains__, doubt.candidates):
+                yield MarkedPlace(place, PlaceRole.CANDIDATE, self._name(place))
+        for visit in (*form.visits, *(response.visit for response in form.responses)):
+            orbit_m = visit.manner.farthest_m if isinstance(visit.manner, n.Orbit) else None
+            for area in visit.areas:
+                yield from self._marked(area, PlaceRole.GOAL, orbit_m)
+        conditions = [*(each.trigger for each in form.responses), *(each.area for each in form.entry_limits)]
+        for invariant in form.invariants:
+            conditions += filter(None, (invariant.where, invariant.period.trigger))
+            if isinstance(demand := invariant.requirement, n.KeepOut | n.KeepIn):
+                yield from self._marked(
+                    demand.area, PlaceRole.AVOID if isinstance(demand, n.KeepOut) else PlaceRole.WITHIN
+                )
+        for area in conditions:
+            yield from self._marked(area, PlaceRole.CONDITION)
 
-    lines = [
-        f"{goal.action} {_places(goal)}"
-        + (f" for {goal.dwell_s:.4g} s" if goal.dwell_s else "")
-        + (f", {goal.laps} laps" if goal.laps > 1 else "")
-        for goal in task_ir.goals
-    ]
-    lines += [f"{visit(order.before)} before {visit(order.after)}" for order in task_ir.sequence]
-    for avoid in task_ir.avoid:
-        margin = f" by {avoid.margin_m:.4g} m" if avoid.margin_m else ""
-        lines.append(f"avoid {avoid.target}{margin}" + (f" until {visit(avoid.until)}" if avoid.until else ""))
-    for bound in task_ir.metric_bounds:
-        if isinstance(bound, StayWithin):
-            lines.append(f"stay within {bound.target}")
+    def _marked(self, area: n.Area, role: PlaceRole, reach_m: float | None = None) -> Iterator[MarkedPlace]:
+        place, reach_m = area.place, area.reach_m if reach_m is None else reach_m
+        if not isinstance(place, str):
+            yield MarkedPlace(place, role, area.label or f"x {place.x:.0f}, y {place.y:.0f}", reach_m)
+        elif self.world.is_group(place):
+            members = (self.world.map.entities[index] for index in self.world.members(place))
+            yield from (MarkedPlace(each.id, role, "") for each in members if each.kind is not Kind.NO_FLY_ZONE)
         else:
-            unit, ends = "m/s" if bound.signal == "speed" else "m", {"≥": bound.min, "≤": bound.max}
-            lines += [f"{bound.signal} {sign} {end:.4g} {unit}" for sign, end in ends.items() if end is not None]
-    for window in task_ir.time_windows:
-        subject, ends = visit(window.goal or "finish"), {"not before": window.earliest_s, "by": window.latest_s}
-        lines += [f"{subject} {word} {end:.4g} s" for word, end in ends.items() if end is not None]
-    lines += [f"if {visit(f.goal)} is blocked, {' or '.join(sorted(f.targets))}" for f in task_ir.fallbacks]
-    return lines + [f"unclear: {doubt.reason.replace('_', ' ')}" for doubt in task_ir.uncertainty]
+            yield MarkedPlace(place, role, self._name(place), reach_m)
+
+    def _name(self, place: str) -> str:
+        entity = self.world.entity(place)
+        return next(iter(entity.names), entity.address or place)
+
+    def _question(self, doubt: Uncertainty) -> str:
+        known = [self.world.name_of(place) for place in doubt.candidates if place in self.world.index]
+        words, choices = f" about “{doubt.text}”" * bool(doubt.text), f" ({' or '.join(known)})" * bool(known)
+        return f"Ask{words}: {doubt.reason.replace('_', ' ')}{choices}."
 
 
-def _places(goal: Goal) -> str:
-    if goal.action is not Action.PATROL:
-        return " or ".join(sorted(goal.targets))
-    return " → ".join(goal.targets) if goal.ordered else ", ".join(sorted(goal.targets))
+def scene_of(task_ir: TaskIR | None, world: World, start: InitialState) -> MissionScene:
+    """A TaskIR with open questions shows them, beside as much of the rest as stands without them."""
+    if task_ir is None:
+        return MissionScene(world, n.NormalForm())
+    doubts = task_ir.uncertainty
+    try:
+        return MissionScene(world, lower(task_ir.model_copy(update={"uncertainty": ()}), world, start), doubts)
+    except MissionError as error:
+        return MissionScene(world, n.NormalForm(), doubts, None if doubts else str(error))

@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
-from statsmodels.regression.linear_model import OLS
-from statsmodels.stats.contingency_tables import mcnemar as mcnemar_table
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint
+from scipy import special, stats
 
 from uav_leaderboard.tables.model import Estimate
 
@@ -42,10 +39,11 @@ def estimate(values: Sequence[float], clusters: Sequence[str], bounds: tuple[flo
     names, groups = np.unique(np.asarray(clusters), return_inverse=True)
     if len(names) < 2:
         return Estimate(mean, n=size)
-    fit = OLS(sample, np.ones(size)).fit(cov_type="cluster", cov_kwds={"groups": groups})
+    residuals = np.bincount(groups, sample - mean)
+    clustered = len(names) / (len(names) - 1) * float(residuals @ residuals) / size**2
     # Clustering may widen an interval, never narrow it: with few maps a small variance is luck.
-    variance = max(float(fit.cov_params()[0, 0]), float(sample.var(ddof=1)) / size)
-    quantile = float(stats.t.isf(ALPHA / 2, len(names) - 1))
+    variance = max(clustered, float(sample.var(ddof=1)) / size)
+    quantile = float(special.stdtrit(len(names) - 1, 1 - ALPHA / 2))
     if bounds is None:
         half_width = quantile * variance**0.5
         return Estimate(mean, mean - half_width, mean + half_width, size)
@@ -54,8 +52,10 @@ def estimate(values: Sequence[float], clusters: Sequence[str], bounds: tuple[flo
     effective = float(size)
     if np.ptp(sample) > 10**-DECIMALS:
         effective = share * (1 - share) * width**2 / variance * size / (size - 1)
-    effective *= (stats.t.isf(ALPHA / 2, size - 1) / quantile) ** 2
-    low, high = proportion_confint(share * effective, effective, ALPHA, method="beta")
+    effective *= (special.stdtrit(size - 1, 1 - ALPHA / 2) / quantile) ** 2
+    yes, no = share * effective, (1 - share) * effective
+    low = special.betaincinv(yes, no + 1, ALPHA / 2) if yes > 0 else 0.0
+    high = special.betaincinv(yes + 1, no, 1 - ALPHA / 2) if no > 0 else 1.0
     return Estimate(mean, floor + width * float(low), floor + width * float(high), size)
 
 
@@ -66,16 +66,9 @@ def paired_bootstrap(first: Sequence[float], second: Sequence[float], clusters: 
     names, groups = np.unique(np.asarray(clusters), return_inverse=True)
     if len(names) < 2:
         return Estimate(mean, n=len(differences))
-    low, high = stats.bootstrap(
-        (np.bincount(groups, differences), np.bincount(groups)),
-        lambda totals, sizes, axis: totals.sum(axis) / sizes.sum(axis),
-        paired=True,
-        vectorized=True,
-        n_resamples=RESAMPLES,
-        confidence_level=1 - ALPHA,
-        method="percentile",
-        random_state=np.random.default_rng(0),
-    ).confidence_interval
+    drawn = _resamples(len(names))
+    means = (drawn @ np.bincount(groups, differences)) / (drawn @ np.bincount(groups))
+    low, high = np.quantile(means, [ALPHA / 2, 1 - ALPHA / 2])
     return Estimate(mean, float(low), float(high), len(differences))
 
 
@@ -83,7 +76,7 @@ def mcnemar(first: Sequence[float], second: Sequence[float]) -> PairedTest:
     """McNemar's exact test on paired yes-or-no outcomes."""
     differences = _differences(first, second)
     higher, lower = int((differences > 0).sum()), int((differences < 0).sum())
-    p_value = float(mcnemar_table([[0, higher], [lower, 0]], exact=True).pvalue)
+    p_value = min(1.0, 2 * float(special.bdtr(min(higher, lower), higher + lower, 0.5)))
     return PairedTest(p_value, higher, lower, (higher - lower) / max(higher + lower, 1))
 
 
@@ -104,7 +97,15 @@ def wilcoxon(first: Sequence[float], second: Sequence[float]) -> PairedTest:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's step-down adjustment of one family of tests."""
-    return [float(p) for p in multipletests(p_values, method="holm")[1]] if p_values else []
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return [float(p) for p in np.minimum(stepped, 1.0)[np.argsort(order)]]
+
+
+@lru_cache(maxsize=8)
+def _resamples(clusters: int) -> NDArray[np.float64]:
+    """How often each resample draws each cluster. A board's hundreds of comparisons share one table."""
+    return np.random.default_rng(0).multinomial(clusters, np.full(clusters, 1 / clusters), RESAMPLES).astype(float)
 
 
 def _differences(first: Sequence[float], second: Sequence[float]) -> NDArray[np.float64]:

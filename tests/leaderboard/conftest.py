@@ -1,6 +1,7 @@
 """A small benchmark on copies of the riverside map, and made-up runs on it that the real evaluator scores."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,13 +73,14 @@ def write_benchmark(folder, splits=("dev", "test", "stress")):
                         "oracle_cost": flight and flight[-1][0],
                         "task_type": task_type,
                         "tags": [tag],
+                        "grade": 2 if name == "berth" else 1,
                     }
                 )
         (folder / split).mkdir(parents=True)
         for name, rows in (("tasks", tasks), ("maps", maps)):
             (folder / split / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     sizes = dict.fromkeys(splits, MAPS * len(KINDS))
-    info = {"version": "0.1", "hash": content_hash(list(splits), folder), "seed": 0, "splits": sizes}
+    info = {"version": "1.0.0", "hash": content_hash(list(splits), folder), "seed": 0, "splits": sizes}
     (folder / "dataset.json").write_text(json.dumps(info))
     return folder
 
@@ -100,8 +102,16 @@ def repairing(name):
     """Right in the end, after a syntax error on one task and a close pass on another."""
     answer, failed = right(name), {"status": "FAILED", "repair_hint": HOSTILE}
     first = {
-        "hop": {"output": HOSTILE, "specification": {"stl": "F in(("}, "diagnostic": failed | {"stage": "SYNTAX"}},
-        "berth": {"trajectory": CLOSE, "diagnostic": failed | {"stage": "STL_ROBUSTNESS"}},
+        "hop": {
+            "output": HOSTILE + "\ud83d",
+            "specification": {"stl": "F in(("},
+            "diagnostic": failed | {"stage": "SYNTAX"},
+        },
+        "berth": {
+            "prompt": "land on A, and stay 11 m from B",
+            "trajectory": CLOSE,
+            "diagnostic": failed | {"stage": "STL_ROBUSTNESS"},
+        },
     }.get(name)
     last = {"source": "symbolic", "trajectory": answer["trajectory"], "specification": {"task_ir": answer["task_ir"]}}
     return answer | {"rounds": [first, last | {"diagnostic": {"status": "PASSED"}}]} if first else answer
@@ -153,3 +163,48 @@ def study(tmp_path_factory):
 def built(study, tmp_path_factory):
     """The folder of the study's leaderboard."""
     return build_leaderboard([study.root], tmp_path_factory.mktemp("site"), data=study.data).parent
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright")
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if chromium is None:
+        pytest.skip("needs chromium on PATH")
+    playwright.expect.set_options(timeout=20_000)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+class Visitor:
+    """A browser tab that notes every console message, script error and request that leaves the disk."""
+
+    def __init__(self, browser):
+        self.page, self.problems = browser.new_page(viewport={"width": 1400, "height": 900}), []
+        self.page.on("console", lambda message: self.problems.append(message.text))
+        self.page.on("pageerror", lambda error: self.problems.append(error.message))
+        self.page.on("request", lambda sent: sent.url.startswith(("file:", "data:")) or self.problems.append(sent.url))
+
+    def open(self, url, width=1400):
+        self.page.set_viewport_size({"width": width, "height": 900})
+        self.page.goto("about:blank")
+        self.page.goto(url)
+        return self.page
+
+    def check_access(self):
+        """Nothing spills off the screen, and axe-core finds nothing serious."""
+        from axe_playwright_python.sync_playwright import Axe
+
+        assert self.page.evaluate("document.documentElement.scrollWidth") == self.page.viewport_size["width"]
+        found = Axe().run(self.page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+        grave = [each for each in found if each["impact"] in ("serious", "critical")]
+        assert [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in grave] == []
+
+
+@pytest.fixture
+def visitor(browser):
+    visitor = Visitor(browser)
+    yield visitor
+    assert visitor.page.evaluate("window.injected ?? document.querySelector('img[src=x]')") is None
+    visitor.page.close()
+    assert visitor.problems == []

@@ -56,13 +56,28 @@ def test_splits_subsets_and_versions_never_share_a_board(study, tmp_path):
     boards = boards_of(*folders)
     assert [[entry.result.method for entry in board.entries] for board in boards] == [
         *(["vera"], ["vera"], ["vera"], ["gold"]),
-        *(["direct", "vera"], ["react"]),
+        *(["direct", "vera", "vera"], ["react", "vera"]),
     ]
     assert len({board.slug for board in boards}) == 6
-    assert [(row.rank, row.detail) for row in main_table(boards[4]).rows] == [(None, "partial")] * 2
+    assert [(row.rank, row.detail) for row in main_table(boards[4]).rows][:2] == [(None, "partial")] * 2
+    react, vera = boards[5].entries
+    assert vera.detail == "small-model, fine-tuned, cut from 50 tasks"
+    assert [score.instruction_id for score in vera.scores] == [score.instruction_id for score in react.scores]
+    assert vera.measure("ess").n == 6
 
 
-def test_attempts_names_and_twins_are_told_apart(study, tmp_path):
+def test_each_data_version_and_track_has_its_board_and_the_newest_leads(study, tmp_path):
+    later = shutil.copytree(study.root / "gold", tmp_path / "later")
+    result = json.loads((later / "result.json").read_text())
+    (later / "result.json").write_text(json.dumps(result | {"dataset_version": "2.0.0", "dataset_hash": "f" * 64}))
+    translated = study.score(tmp_path / "formulas", "t3", "right", track="translation")
+    boards = boards_of(study.root / "gold", translated, later)
+    assert [board.slug for board in boards] == ["dev-2-0-0", "dev", "dev-translation"]
+    keys = [{column.key for column in main_table(board).columns} for board in boards[1:]]
+    assert [("flyable" in each, "semantic_match" in each) for each in keys] == [(True, False), (False, True)]
+
+
+def test_a_row_is_its_latest_attempt_and_names_and_twins_are_told_apart(study, tmp_path):
     folders = [
         study.score(tmp_path / "1", "t3", "reckless", split="test", model="qwen3:8b"),
         study.score(tmp_path / "2", "t3", "right", split="test", model="qwen3:8b"),
@@ -73,14 +88,13 @@ def test_attempts_names_and_twins_are_told_apart(study, tmp_path):
     assert [(row.label, row.detail) for row in rows if not row.not_run] == [
         ("T3-style", "qwen3:8b, attempt 2"),
         ("Mine", "NL2LTL-style templates"),
-        ("T3-style", "qwen3:8b"),
     ]
     missing = {row.label for row in rows if row.not_run}
     assert {"Direct LLM", "Any method with Qwen3-14B"} <= missing
     assert not {"T3-style", "Any method with Qwen3-8B"} & missing
 
     (twins,) = boards_of(*(study.score(tmp_path / style, "t3", style) for style in ("right", "reckless")))
-    assert len({entry.title for entry in twins.entries}) == 2
+    assert len({entry.title for entry in twins.entries}) == len(set(twins.names.values())) == 2
 
 
 def test_a_result_that_its_scores_do_not_bear_out_is_refused(study, tmp_path):

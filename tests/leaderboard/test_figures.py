@@ -72,4 +72,4 @@ def test_a_curve_dips_to_the_verifiers_margin_even_between_samples(riverside):
     verdict = verify(clipping, riverside, "G !in(hospital_zone_1)")
     trace = trace_of(clipping, riverside, [verdict.counterexample_trace[0].t])
     (curve,) = curves(verdict.violated_clause, "m", trace)
-    assert curve.values.min() == pytest.approx(verdict.robustness) == pytest.approx(-0.1, abs=0.01)
+    assert curve.min() == pytest.approx(verdict.robustness) == pytest.approx(-0.1, abs=0.01)

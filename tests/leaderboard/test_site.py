@@ -4,101 +4,137 @@ import shutil
 
 import pytest
 
-playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright")
-expect = playwright.expect
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on PATH")
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM)
+expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
+VERA, CODEGEN = "vera--small-model", "ltlcodegen--other-model"
+at_both_widths = pytest.mark.parametrize("width", [1400, 360], ids=["desktop", "phone"])
 
 
 @pytest.fixture
-def visit(browser, built):
-    """Open a page. Afterwards: no error, no request that leaves the disk, and no text run as code."""
-    page, problems = browser.new_page(viewport={"width": 1400, "height": 900}), []
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(error.message))
-    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url))
-
-    def open_page(address):
-        page.goto(f"{built.as_uri()}/{address}")
-        return page
-
-    yield open_page
-    assert page.evaluate("window.injected ?? document.querySelector('img[src=x]')") is None
-    page.close()
-    assert problems == []
+def visit(visitor, built):
+    return lambda address, width=1400: visitor.open(f"{built.as_uri()}/{address}", width)
 
 
-def test_sorting_keeps_controls_apart_and_not_applicable_last(visit):
+def test_sorting_keeps_controls_apart_and_filtering_goes_by_regime(visit):
     page = visit("index.html")
+    expect(page.locator(".intro")).to_contain_text("“Hover” stays at the start")
     heading = page.locator("#main thead").get_by_role("button", name="FSR")
     column = page.locator("#main tbody td:nth-child(5) > span")
     heading.click()
     expect(column).to_have_text(["0.0", "0.0", "80.0", "N/A", "0.0", "80.0"])
     heading.click()
     expect(column).to_have_text(["80.0", "0.0", "0.0", "N/A", "80.0", "0.0"])
-
-
-def test_filtering_by_regime(visit):
-    page = visit("index.html")
     page.fill("#filter", "FEW-shot")
     expect(page.locator("#main tbody .label a:visible")).to_have_text(["LTLCodeGen-style"])
     expect(page.locator("#main .group")).to_be_hidden()
 
 
-def test_from_a_row_to_a_failure_and_its_point_of_violation(visit):
-    page = visit("index.html")
-    page.locator("#main").get_by_role("link", name="LTLCodeGen-style").click()
-    page.select_option("#outcome", "semantic_miss")
-    expect(page.locator("#count")).to_have_text("10 of 50 missions")
-    page.locator("#tasks button").nth(7).click()
-    expect(page.locator("#about")).to_contain_text("dev-berth7")
-    expect(page.locator("#instruction")).to_have_text("Land on pad A, and stay 20 m from the hospital.")
-    expect(page.locator(".map .violation")).to_have_count(1)
-    expect(page.locator("#now")).to_have_text("20.8 s")
-    expect(page.locator(".clause.broken")).to_contain_text("margin −10.48 m")
-    expect(page.locator("li.differs")).to_have_text("avoid hospital_zone_1 by 20 m")
-    page.select_option("#tag", "closure")
-    expect(page.locator("#count")).to_have_text("0 of 50 missions")
-    expect(page.locator("#mission")).to_be_hidden()
-    page.go_back()
-    expect(page.locator("#about")).to_be_visible()
-
-
-def test_the_slider_moves_the_crane_and_lifts_the_closure(visit):
-    page = visit("missions.html#task=dev-closed0")
-    expect(page.locator(".map .timed")).not_to_have_class("no-fly timed inactive")
-    page.fill("#time", "62")
-    expect(page.locator(".map .timed")).to_have_class("no-fly timed inactive")
-    expect(page.locator(".map .moving")).to_have_attribute("transform", "translate(18 0)")
-    expect(page.locator(".drone.flight")).to_have_attribute("cx", "438")
-
-
-def test_two_methods_side_by_side_and_a_rejected_round_on_the_map(visit):
-    page = visit("missions.html#a=1&b=3&outcome=differ")
-    expect(page.locator(".panel h2")).to_contain_text(["VERA-UAV", "LTLCodeGen-style"])
+@at_both_widths
+def test_from_fsr_to_a_task_falsely_called_safe_and_its_cause(visit, visitor, width):
+    page = visit("index.html", width)
+    page.evaluate("document.querySelectorAll('.page > section:not(#main, #criteria)').forEach(each => each.remove())")
+    visitor.check_access()  # the other tables are built alike, and slow to audit
+    page.locator("#main tr", has_text="LTLCodeGen-style").get_by_role("link", name="80.0").first.click()
     expect(page.locator("#count")).to_have_text("40 of 50 missions")
+    expect(page.locator("#instruction")).to_have_text("Land on pad A, and stay 20 m from the hospital.")
+    expect(page.locator(".panel header")).to_contain_text("falsely called safe")
+    # The flight comes within 20 m at 19.1 s, and closest at 20.8 s.
+    expect(page.locator(".cause p").first).to_contain_text("at 19.1 s")
+    expect(page.locator("#now")).to_have_text("19.1 s")
+    expect(page.locator(".map .violation")).to_have_count(1)
+    expect(page.locator(".clause.broken")).to_contain_text("by 20 m. broken · margin −10.5 m")
+    expect(page.locator(".readings tr", has_text="nothing").locator("mark")).to_contain_text("by 20 m")
+    visitor.check_access()
+
+
+@at_both_widths
+def test_a_comparison_is_shared_at_a_chosen_time(visit, visitor, width):
+    page = visit("missions.html", width)
+    if width < 860:
+        page.get_by_text("Methods and filters").click()
+    for menu, value in {"a": VERA, "b": CODEGEN, "outcome": "differ", "tag": "closure"}.items():
+        page.select_option(f"#{menu}", value)
+    page.get_by_role("listbox").get_by_role("option").nth(3).click()
+    expect(page.locator("#about")).to_contain_text("dev-closed3")
+    expect(page.locator(".map .timed").first).not_to_have_class("no-fly timed inactive")
+    page.fill("#time", "62")
+    shared = page.evaluate("location.href")
+    assert f"a={VERA}" in shared and f"b={CODEGEN}" in shared
+
+    page = visitor.open(shared, width)
+    expect(page.locator(".panel h2")).to_contain_text(["VERA-UAV", "LTLCodeGen-style"])
+    expect(page.locator("#count")).to_have_text("10 of 50 missions")
+    expect(page.locator("#about")).to_contain_text("dev-closed3")
+    expect(page.locator("#now")).to_have_text("62.0 s")
+    expect(page.locator(".map .timed").first).to_have_class("no-fly timed inactive")
+    expect(page.locator(".map .moving").first).to_have_attribute("transform", "translate(18 0)")
+    expect(page.locator(".drone.flight").first).to_have_attribute("cx", "438")
+    visitor.check_access()
+
+
+def test_each_filter_narrows_the_list_and_back_undoes_it(visit):
+    page = visit(f"missions.html#a={CODEGEN}")
+    for menu, value, count in [
+        ("decision", "UNSAT", 0),
+        ("label", "NEED_CLARIFICATION", 10),
+        ("failure", "semantic_miss", 10),
+        ("grade", "1", 40),
+        ("measure", "ess", 30),
+    ]:
+        page.select_option(f"#{menu}", value)
+        expect(page.locator("#count")).to_contain_text(f"{count} of 50 missions")
+        page.go_back()
+        expect(page.locator("#count")).to_have_text("50 of 50 missions")
+
+
+def test_the_list_is_one_tab_stop_and_takes_the_arrow_keys(visit):
+    page = visit("missions.html")
+    expect(page.locator("#about")).to_contain_text("dev-hop0")
+    page.focus("#words")
+    for key in ("Tab", "ArrowDown", "Tab"):
+        page.keyboard.press(key)
+    expect(page.locator("#about")).to_contain_text("dev-berth0")
+    expect(page.locator("#play")).to_be_focused()
+
+
+def test_an_unknown_address_says_so(visit):
+    for field in ("task=dev-gone", "a=3", "b=nobody", "board=test", "tag=rare", "t=soon"):
+        page = visit(f"missions.html#{field}")
+        expect(page.locator("#problem")).to_contain_text(f"“{field.partition('=')[2]}”")
+        expect(page.locator("#mission")).to_be_hidden()
+    page.click("#way-out")
+    expect(page.locator("#mission")).to_be_visible()
+
+
+def test_a_file_that_fails_to_load_can_be_tried_again(visitor, built, tmp_path):
+    site = shutil.copytree(built, tmp_path / "site")
+    away = (site / "data/dev/page-0.js").rename(tmp_path / "away.js")
+    page = visitor.open(f"{site.as_uri()}/missions.html")
+    expect(page.locator("#problem")).to_contain_text("Could not load data/dev/page-0.js")
+    away.rename(site / "data/dev/page-0.js")
+    visitor.problems.clear()
+    page.click("#retry")
+    expect(page.locator("#mission")).to_be_visible()
+    expect(page.locator("#loading")).to_be_hidden()
+
+
+def test_a_rejected_round_goes_on_the_map_and_its_placeholders_have_a_key(visit):
+    page = visit(f"missions.html#a={VERA}&task=dev-berth0")
     page.get_by_text("1. proposal").click()
     page.locator(".round button").first.click()
-    expect(page.locator(".route.attempt")).to_have_attribute("points", "40,460 297,317 455,45")
+    expect(page.locator(".route.attempt")).to_have_attribute("points", "40,-40 297,-183 455,-455")
+    expect(page.locator(".placeholders")).to_have_text("Key: A = pad A; 11 = 20; B = the hospital")
+    differing = (
+        "marked('Stay below 40 m.', 'Stay below 50 m.').filter(part => part.tagName).map(part => part.innerText)"
+    )
+    assert page.evaluate(differing) == ["40"]
 
 
 def test_untrusted_text_is_shown_as_written(visit, study):
-    page = visit("missions.html#a=1&b=3&task=dev-hop0")
+    page = visit("index.html")
+    expect(page.locator("#main")).to_contain_text(study.hostile[:70])
+    page.locator("#main").get_by_role("link", name=study.hostile[:30]).click()
+    expect(page.locator(".panel h2")).to_contain_text(study.hostile[:70])
+    page = visit(f"missions.html#a={VERA}&b={CODEGEN}&task=dev-hop0")
     expect(page.locator("#instruction")).to_contain_text(study.hostile)
     expect(page.locator(".message")).to_have_text(study.hostile)
-    expect(page.locator(".round pre").first).to_have_text(study.hostile)
-
-
-@pytest.mark.parametrize(("address", "landmark"), [("index.html", "#main"), ("missions.html#a=2&b=1", ".map")])
-def test_nothing_spills_off_a_phone(visit, address, landmark):
-    page = visit(address)
-    page.set_viewport_size({"width": 360, "height": 740})
-    expect(page.locator(landmark).first).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    expect(page.locator(".round pre").first).to_contain_text(study.hostile)

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from pytest import approx
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.multitest import multipletests
 
 from uav_leaderboard.statistics import estimate, holm, mcnemar, paired_bootstrap, wilcoxon
 
@@ -34,6 +36,17 @@ def test_copies_of_a_task_on_its_own_map_add_no_certainty():
     gains = np.subtract(SECOND_DRUG, FIRST_DRUG)
     found = estimate(np.repeat(gains, 20), np.repeat(apart(gains), 20))
     assert (found.low, found.high, found.n) == approx((0.7001, 2.4599, 200), abs=5e-5)
+
+
+def test_uneven_clusters_and_holm_agree_with_statsmodels():
+    random = np.random.default_rng(3)
+    maps = random.integers(12, size=200)
+    sample = random.normal(random.normal(size=12)[maps])
+    fit = OLS(sample, np.ones(200)).fit(cov_type="cluster", cov_kwds={"groups": maps}, use_t=True)
+    found = estimate(sample, maps.astype(str))
+    assert [found.low, found.high] == approx(fit.conf_int()[0].tolist())
+    p_values = (random.random(12) ** 4).tolist()
+    assert holm(p_values) == approx(multipletests(p_values, method="holm")[1].tolist())
 
 
 def test_one_map_gives_no_interval():

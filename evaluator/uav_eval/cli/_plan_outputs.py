@@ -23,6 +23,8 @@ class PlanOutputs:
     flown_by: PlanOptions
     vehicle: Vehicle | None
     as_json: bool
+    html: Path | None = None
+    spoken: bool = True
 
     def __post_init__(self) -> None:
         if self.export:
@@ -37,7 +39,7 @@ class PlanOutputs:
             raise InputError(prediction.message or "the mission could not be planned")
         if not self.as_json:
             print_mission(planned, self.world, question)
-        notes = [*self._drawn(planned), *self._exported(planned)]
+        notes = [*self._drawn(planned), *self._briefed(planned), *self._exported(planned)]
         if self.as_json:
             parts = {"question": question, "preflight": planned.preflight(self.world)}
             more = {name: part.model_dump(mode="json", exclude_none=True) for name, part in parts.items() if part}
@@ -62,6 +64,14 @@ class PlanOutputs:
             start=planned.start,
         )
         return [f"Wrote {self.plot}"]
+
+    def _briefed(self, planned: PlannedMission) -> list[str]:
+        if not self.html:
+            return []
+        from uav_eval.workflows.briefing import write_plan_page
+
+        write_plan_page(planned, self.world, self.html, spoken=self.spoken)
+        return [f"Wrote {self.html}"]
 
     def _exported(self, planned: PlannedMission) -> list[str]:
         prediction = planned.prediction

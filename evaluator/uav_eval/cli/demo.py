@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 _MOST_WORKERS = 4
-_COLUMNS_SHOWN = 5  # the whole table is too wide for a terminal
 
 
 def register(app: typer.Typer) -> None:
@@ -17,17 +16,14 @@ def register(app: typer.Typer) -> None:
 def demo(
     out: Annotated[Path, typer.Option(help="The folder for runs, results and the leaderboard.")] = Path("out/demo"),
     limit: Annotated[int | None, typer.Option(help="Only a stratified sample of this many tasks.")] = None,
+    data_version: Annotated[str, typer.Option(metavar="V", help="The benchmark's version.")] = "1.0.0",
 ) -> None:
     """Run the controls, the template baseline and VERA-UAV on dev, and build the leaderboard."""
-    from rich.console import Console
-    from rich.markdown import Markdown
-
     from uav_eval.cli.run import resumable
     from uav_eval.workflows.demo import run_demo
+    from uav_leaderboard.build import TERMINAL_FILE
 
     with resumable(out):
-        index = run_demo(out, limit=limit, workers=min(os.cpu_count() or 1, _MOST_WORKERS))
-    rows = [line.split("|") for line in index.with_name("table.md").read_text("utf-8").splitlines()]
-    measured = ("|".join(cells[: _COLUMNS_SHOWN + 1]) for cells in rows if " not run " not in cells)
-    Console().print(Markdown("\n".join(row for row in measured if "*Not run" not in row)))
+        index = run_demo(out, limit=limit, workers=min(os.cpu_count() or 1, _MOST_WORKERS), version=data_version)
+    typer.echo("\n" + index.with_name(TERMINAL_FILE).read_text("utf-8"))
     typer.echo(f"Open {index} for every table, figure and mission.")

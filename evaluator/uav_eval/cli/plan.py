@@ -44,6 +44,9 @@ def plan(
     ] = None,
     endurance: Annotated[float | None, typer.Option(metavar="S", help="The flight must end by then.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the flight, as .png or .pdf.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write one page with the map, flight and margins.")
+    ] = None,
     export: Annotated[
         Path | None,
         typer.Option(
@@ -88,7 +91,7 @@ def plan(
         endurance = aircraft.endurance_s if endurance is None else min(endurance, aircraft.endurance_s)
     world = load_world(map_file)
     read_start(start, world)  # so that a fault in it is told before a model loads
-    outputs = PlanOutputs(world, plot, export, flown_by, aircraft if vehicle else None, as_json)
+    outputs = PlanOutputs(world, plot, export, flown_by, aircraft if vehicle else None, as_json, html, not task_ir_file)
     if task_ir_file:
         given = GivenMission(read_record(TaskIR, task_ir_file), aircraft)
         planned = plan_mission(given, task_ir_file.name, world, start, endurance_s=endurance, airborne=airborne)

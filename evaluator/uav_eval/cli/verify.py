@@ -48,6 +48,9 @@ def verify(
     ] = False,
     drift_sigma: Annotated[float, typer.Option(metavar="M", help="With --drift: the error on each axis.")] = 1.0,
     drift_time: Annotated[float, typer.Option(metavar="S", help="With --drift: its correlation time.")] = 10.0,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write one page with the map, flight and margins.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the diagnostic as JSON.")] = False,
 ) -> None:
     """Judge a flight, a flight plan or a log against a mission and the map's standing rules."""
@@ -71,19 +74,20 @@ def verify(
     )
     formula: Formula | str | None = stl
     _, x, y, z = record.trajectory[0]
+    start, meaning = InitialState(x=x, y=y, z=z), None
     if task_ir is not None:
-        formula = compile_mission(read_record(TaskIR, task_ir), world, InitialState(x=x, y=y, z=z)).stl
+        formula = compile_mission(meaning := read_record(TaskIR, task_ir), world, start).stl
     if mission is not None:
         from uav_eval.workflows.plan import read_mission
 
-        start = InitialState(x=x, y=y, z=z)
-        read = compile_mission(read_mission(mission, world, start), world, start)
+        read = compile_mission(meaning := read_mission(mission, world, start), world, start)
         formula = read.stl
         print_lines(["Understood as", *(f"  {line}" for line in read_back(read.form, world)), ""], stderr=as_json)
     if record.plan:
-        diagnostic, _ = record.plan.verify(world, formula)
+        diagnostic, worst = record.plan.verify(world, formula)
+        judged = worst.trajectory
     else:
-        diagnostic = verifier.verify(record.trajectory, world, formula)
+        diagnostic, judged = verifier.verify(record.trajectory, world, formula), record.trajectory
 
     notes = [f"Note: {note}" for note in record.notes]
     if formula is None:
@@ -97,6 +101,14 @@ def verify(
         risk = drift_risk(record.trajectory, world, formula, ErrorModel(drift_sigma, drift_time))
         output["drift"] = risk.model_dump(mode="json")
         notes += [] if as_json else risk.lines()
+    if html:
+        from uav_eval.workflows.briefing import write_verdict_page
+
+        lines = [note.removeprefix("Note: ") for note in notes]
+        write_verdict_page(
+            judged, diagnostic, world, start, html, name=flight.name, instruction=mission, task_ir=meaning, notes=lines
+        )
+        notes.append(f"Wrote {html}")
     if as_json:
         print(json.dumps(output, allow_nan=False))
     else:

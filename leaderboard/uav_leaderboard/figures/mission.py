@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from uav_leaderboard.figures import style
 from uav_leaderboard.figures.plan_view import HALO, HEIGHTS, draw_plan_view
-from uav_leaderboard.scene import altitude_limits_m, resolved
+from uav_leaderboard.scene import MissionScene, scene_of
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.world import World, as_trajectory
 from uav_nl2stl.world.trajectory import length_m, positions_at
@@ -37,26 +37,27 @@ def draw_mission(
     flight = None if trajectory is None else as_trajectory(trajectory)
     if start is None and flight is not None:
         start = InitialState(x=flight[0, 1], y=flight[0, 2], z=flight[0, 3])
-    if task_ir and start:
-        task_ir = resolved(task_ir, world, start)
+    # With no start, only a mission that does not depend on one can be placed.
+    placeable = start or (task_ir and not any(entity.select or entity.position for entity in task_ir.entities))
+    scene = scene_of(task_ir if placeable else None, world, start or InitialState(x=0, y=0, z=1))
 
     def draw() -> Figure:
-        figure, plan, side, key = mission_layout(title or world_map.map_id)
+        figure, plan, side, key = _layout(title or world_map.map_id)
         routes = [flight[:, 1:3]] if flight is not None else [np.array([[start.x, start.y]])] if start else []
-        handles = draw_plan_view(plan, world, task_ir, routes)
+        handles = draw_plan_view(plan, scene, routes)
         if flight is None:
             side.set_axis_off()
             handles = ([mark_start(plan, start.x, start.y)] if start else []) + handles
         else:
             handles = draw_flight(plan, flight) + handles
-            draw_profile(side, world, flight, task_ir)
+            draw_profile(side, scene, flight)
         draw_legend(key, handles)
         return figure
 
     style.save_figure(draw, [path])
 
 
-def mission_layout(words: str) -> tuple[Figure, Axes, Axes, Axes]:
+def _layout(words: str) -> tuple[Figure, Axes, Axes, Axes]:
     """The map on the left and, down the right, the words, a panel that takes the room they leave, and the legend."""
     figure = Figure(figsize=(style.PAGE_IN, 3.75))
     lines = style.fit(words, 52, 9)
@@ -87,21 +88,29 @@ def draw_flight(axes: Axes, flight: Floats, label: str = "flight") -> list[Artis
     return [line, mark_start(axes, flight[0, 1], flight[0, 2])]
 
 
-def draw_profile(axes: Axes, world: World, flight: Floats, task_ir: TaskIR | None) -> None:
-    duration_s = max(flight[-1, 0], 1.0)
+def draw_profile(axes: Axes, scene: MissionScene, flight: Floats) -> None:
+    """The ceiling and the mission's heights count from the ground, so on a hill they rise with it."""
+    world, duration_s = scene.world, max(flight[-1, 0], 1.0)
     samples = positions_at(flight, np.linspace(0, flight[-1, 0], 600))
-    axes.fill_between(samples[:, 0], _roofs_m(world, samples), step="mid", color=HEIGHTS(0.35), lw=0)
+    times, ground_m = samples[:, 0], world.ground_m(samples[:, 1], samples[:, 2])
+    axes.fill_between(times, _roofs_m(world, samples), step="mid", color=HEIGHTS(0.35), lw=0)
+    axes.fill_between(times, ground_m, color="#D9CBB0", lw=0)
     limits = [(world.rules.ceiling_m, style.MUTED, "ceiling")]
-    limits += [(limit, style.ORANGE, f"{limit:.4g} m") for limit in altitude_limits_m(task_ir or TaskIR())]
-    top_m = 1.12 * max(world.rules.ceiling_m, flight[:, 3].max())
+    limits += [(limit, style.ORANGE, f"{limit:.4g} m") for limit in scene.altitudes_m]
+    top_m = 1.12 * max(world.rules.ceiling_m + ground_m.max(), flight[:, 3].max())
     for height_m, colour, text in limits:
-        if height_m < top_m:
-            axes.axhline(height_m, color=colour, ls="--", lw=0.7)
-            axes.text(duration_s, height_m, text, ha="right", va="bottom", fontsize=5.5, path_effects=HALO)
+        if (last_m := height_m + ground_m[-1]) < top_m:
+            axes.plot(times, ground_m + height_m, color=colour, ls="--", lw=0.7)
+            axes.text(duration_s, last_m, text, ha="right", va="bottom", fontsize=6, path_effects=HALO)
     axes.plot(flight[:, 0], flight[:, 3], color=style.BLUE, lw=1.5)
     ticks = positions_at(flight, _ticks_s(flight))
     axes.plot(ticks[:, 0], ticks[:, 3], "o", ms=2.8, color=style.BLUE, mec="white", mew=0.4, clip_on=False)
-    axes.set(xlabel="Time (s)", ylabel="Altitude (m)", xticks=ticks[:, 0], xlim=(0, duration_s))
+    axes.set(
+        xlabel="Time (s)",
+        ylabel="Height on the map (m)" if world.ground else "Altitude (m)",
+        xticks=ticks[:, 0],
+        xlim=(0, duration_s),
+    )
     axes.set(ylim=(min(0.0, flight[:, 3].min()), top_m), title=f"{length_m(flight):,.0f} m in {flight[-1, 0]:.1f} s")
 
 

@@ -35,12 +35,12 @@ SETTINGS: Any = {
     "grid.linewidth": 0.4,
     "hatch.linewidth": 0.5,
     "legend.frameon": False,
-    "legend.fontsize": 6.5,
+    "legend.fontsize": 7,
     "text.color": INK,
     "text.parse_math": False,  # a $ in a name or an instruction is a dollar sign
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "savefig.dpi": 220,
-    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in {"color": MUTED, "labelsize": 6.5}.items()},
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in {"color": MUTED, "labelsize": 7}.items()},
     **{f"{axis}tick.major.{key}": value for axis in "xy" for key, value in {"width": 0.5, "size": 2}.items()},
 }
 # No clock time in the files, so that the same results give the same bytes.
@@ -61,6 +61,7 @@ def save_figure(draw: Callable[[], Figure], paths: Iterable[PathLike]) -> None:
         for path, kind in formats.items():
             image = io.BytesIO()
             figure.savefig(image, format=kind, metadata=METADATA[kind])
+            figure.set_layout_engine(None)  # or each format would work the layout out again
             write_atomically(path, image.getvalue())
 
 

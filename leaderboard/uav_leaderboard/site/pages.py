@@ -4,36 +4,26 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-import jinja2
-
 from uav_leaderboard.section import Section
+from uav_leaderboard.site.templating import HERE, render
 from uav_leaderboard.tables.model import Blank, Cell, Column, Estimate, Table
 from uav_schemas.files import read_text, write_atomically
 
-HERE = Path(__file__).parent
 INDEX = "index.html"
 
 
 def write_pages(sections: Sequence[Section], viewable: Sequence[str], out: Path) -> None:
     """`viewable` holds the slugs of the sections whose missions the viewer has. The first section is the index."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(HERE / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.globals |= {"bar": _bar, "sort_key": _sort_key, "is_blank": lambda cell: isinstance(cell, Blank)}
     pages = {(f"{section.slug}.html" if number else INDEX): section for number, section in enumerate(sections)}
+    shared: dict[str, object] = {"pages": pages, "viewable": viewable}
+    shared |= {"bar": _bar, "sort_key": _sort_key, "is_blank": lambda cell: isinstance(cell, Blank)}
     for name, section in pages.items():
-        page = environment.get_template("section.html").render(
-            pages=pages, here=name, section=section, files=table_files(section), viewable=viewable
-        )
-        write_atomically(out / name, page)
+        page = render("section.html", here=name, section=section, files=table_files(section), **shared)
+        # The first section has its own name too, for links that outlast its lead.
+        for file_name in {name, f"{section.slug}.html"}:
+            write_atomically(out / file_name, page)
     if viewable:
-        page = environment.get_template("missions.html").render(pages=pages, here="missions.html", viewable=viewable)
-        write_atomically(out / "missions.html", page)
+        write_atomically(out / "missions.html", render("missions.html", here="missions.html", **shared))
     for asset in (HERE / "static").iterdir():
         write_atomically(out / "static" / asset.name, read_text(asset))
     write_atomically(out / ".nojekyll", "")

@@ -18,7 +18,7 @@ NUMBER_PARTS = ("", "_low", "_high", "_n")
 def write_tables(tables: Sequence[Table], folder: Path, stem: str) -> None:
     write_atomically(folder / f"{stem}.md", "\n".join(to_markdown(table) for table in tables))
     write_atomically(folder / f"{stem}.tex", "\n".join(to_latex(table) for table in tables))
-    write_atomically(folder / f"{stem}.csv", to_csv(tables))
+    write_atomically(folder / f"{stem}.csv", to_csv(tables).encode("utf-8-sig"))  # or Excel guesses an encoding
 
 
 def to_markdown(table: Table) -> str:

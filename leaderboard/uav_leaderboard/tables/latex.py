@@ -1,4 +1,4 @@
-"""Tables as LaTeX floats that span a two-column page. They need the booktabs and tabularx packages."""
+"""Tables as LaTeX floats for a two-column page. They need the booktabs and tabularx packages."""
 
 import re
 import unicodedata
@@ -60,7 +60,7 @@ def _float(table: Table, rows: tuple[Row, ...], caption: str) -> str:
     if table.ranked:
         layout, heading = "r" + layout, [r"\#", *heading]
 
-    padding_pt = min(max(21 - 2 * len(table.columns), 3), 9)
+    padding_pt = min(max(21 - 2 * len(table.columns), 2), 9)
     body: list[str] = []
     group = ""
     for row in rows:
@@ -69,11 +69,12 @@ def _float(table: Table, rows: tuple[Row, ...], caption: str) -> str:
             body += [r"\midrule"] * bool(body)
             body += [rf"\multicolumn{{{len(heading)}}}{{@{{}}l}}{{\emph{{{escape(group)}}}}} \\"] * bool(group)
         body.append(" & ".join(_cells(table, row)) + r" \\ \addlinespace[2pt]")
+    kind, width, padding_pt = ("table", "columnwidth", 3) if table.narrow else ("table*", "textwidth", padding_pt)
     lines = [
         r"% Needs \usepackage{booktabs,tabularx}",
-        r"\begin{table*}[tp]",
+        rf"\begin{{{kind}}}[tp]",
         rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{padding_pt}pt}}",
-        rf"\begin{{tabularx}}{{\textwidth}}{{@{{}}{layout}@{{}}}}",
+        rf"\begin{{tabularx}}{{\{width}}}{{@{{}}{layout}@{{}}}}",
         r"\toprule",
         " & ".join(heading) + r" \\",
         r"\midrule",
@@ -81,7 +82,7 @@ def _float(table: Table, rows: tuple[Row, ...], caption: str) -> str:
         r"\bottomrule",
         r"\end{tabularx}",
         rf"\caption{{{escape(caption)}}}",
-        r"\end{table*}",
+        rf"\end{{{kind}}}",
     ]
     return "\n".join(lines) + "\n"
 

@@ -80,6 +80,8 @@ class Row:
     rank: int | None = None
     link: str | None = None
     """Where the label leads on the site."""
+    cell_links: tuple[str, ...] = ()
+    """For the first cells: where the site shows the tasks behind each."""
 
     @property
     def not_run(self) -> bool:
@@ -97,6 +99,8 @@ class Table:
     scope: str = ""
     """The data that the figures come from."""
     row_heading: str = "Method"
+    narrow: bool = False
+    """It fits one column of a paper."""
 
     @property
     def ranked(self) -> bool:

@@ -1,7 +1,8 @@
-"""The tables of results: main, ablation, generalisation, task types and repair efficiency."""
+"""The tables of results: main, refusals, ablation, success by kind of task, and repair efficiency."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from uav_leaderboard.boards import Board
 from uav_leaderboard.comparisons import Comparison
@@ -14,6 +15,7 @@ from uav_schemas.result import TaskScore
 
 INTERVALS = "Brackets hold 95% intervals, clustered by map."
 SELF_REPORTED = "† From the method's own log."
+OWN_MACHINE = "Each runtime is from the machine that its run was made on."
 GROUPS = {MethodRole.MAIN: "", MethodRole.ABLATION: "Ablations", MethodRole.CONTROL: "Controls"}
 TASK_TYPES = {
     TaskType.REACH_AVOID: "Reach and avoid",
@@ -23,24 +25,64 @@ TASK_TYPES = {
     TaskType.EMERGENCY_LANDING: "Emergency landing",
     TaskType.AMBIGUOUS_IMPOSSIBLE: "Ambiguous, impossible",
 }
-Slice = tuple[str, str, Callable[[TaskScore], bool]]
+HEADLINES = (
+    "Net success: tasks solved, less tasks falsely called safe. ESS: feasible tasks that were flown safely. "
+    "FSR: flights called safe that were not."
+)
+FLIGHT_MEASURES = (
+    *("flyable", "syntax_validity", "semantic_f1"),
+    *("mean_robustness_m", "optimality_gap", "repair_success", "runtime_s"),
+)
+TRANSLATION_MEASURES = ("syntax_validity", "grounding_accuracy", "semantic_f1", "semantic_match")
+REFUSAL_MEASURES = {
+    "unsat_recall": "",
+    "conflict_quality": "Conflict named: impossible tasks refused with the true conflict. ",
+    "clarification_recall": "",
+    "question_quality": "Question quality: unclear tasks whose question points at the defect. ",
+    "questions_asked": "",
+    "dialogue_success": "Dialogue success: tasks solved, where a question must be apt and its reply flown. ",
+    "pair_consistency": "Pair consistency: tasks of a minimal pair that are solved together with their twin. ",
+}
+
+
+class TaskSlice(NamedTuple):
+    """The tasks that one of the viewer's filters keeps."""
+
+    key: str
+    heading: str
+    filter: str = ""
+    value: str = ""
+
+    def holds(self, score: TaskScore) -> bool:
+        values = {"tag": score.tags, "type": [score.task_type], "label": [score.label], "grade": [str(score.grade)]}
+        return not self.filter or self.value in values[self.filter]
 
 
 def main_table(board: Board) -> Table:
-    keys = ("net_success", "ess", "fsr", "syntax_validity", "semantic_f1")
-    keys_of_cost = ("mean_robustness_m", "optimality_gap", "repair_success", "runtime_s")
-    columns = _columns(*keys, *keys_of_cost)
-    # A board of ablations alone would otherwise have an empty headline.
-    entries = board.having(MethodRole.MAIN, MethodRole.CONTROL) or board.entries
-    rows = [replace(_row(board, entry, _measured(entry, columns)), rank=board.rank(entry)) for entry in entries]
-    if not board.partial and board.about.split == "test":
-        rows += _not_run(board, len(columns))
+    columns = _columns("net_success", "ess", "fsr", *(TRANSLATION_MEASURES if board.translation else FLIGHT_MEASURES))
+    rows = _ranked_rows(board, columns)
+    if board.translation:
+        more = f"The reference planner flies each specification. Match: it says the same as the gold. {INTERVALS}"
+    else:
+        more = f"Flyable: safe flights within the acceleration limit. {INTERVALS} {SELF_REPORTED} {OWN_MACHINE}"
+        rows += _not_run(board, len(columns)) if not board.partial and board.about.split == "test" else []
     order = "Partial runs are not ranked." if board.partial else "Ranked by net success."
-    caption = (
-        f"{order} Net success: tasks solved, less tasks falsely called safe. ESS: feasible tasks that were flown "
-        f"safely. FSR: flights called safe that were not. {INTERVALS} {SELF_REPORTED}"
-    )
-    return Table("main", "Main results", columns, tuple(rows), caption, board.scope)
+    title = "Translation results" if board.translation else "Main results"
+    return Table("main", title, columns, tuple(rows), f"{order} {HEADLINES} {more}", board.scope)
+
+
+def narrow_table(board: Board) -> Table:
+    columns = _columns("net_success", "ess", "fsr")
+    rows, caption = tuple(_ranked_rows(board, columns)), f"{HEADLINES} {INTERVALS}"
+    return Table("narrow", "Headline results", columns, rows, caption, board.scope, narrow=True)
+
+
+def refusal_table(board: Board) -> Table:
+    entries = _headline_entries(board)
+    keys = [key for key in REFUSAL_MEASURES if any(isinstance(entry.measure(key), Estimate) for entry in entries)]
+    columns, caption = _columns(*keys), "".join(REFUSAL_MEASURES[key] for key in keys) + INTERVALS
+    rows = tuple(_measured_row(board, entry, columns) for entry in entries)
+    return Table("refusals", "Refusals and questions", columns, rows, caption, board.scope)
 
 
 def ablation_table(board: Board, comparisons: Sequence[Comparison]) -> Table | None:
@@ -68,9 +110,8 @@ def ablation_table(board: Board, comparisons: Sequence[Comparison]) -> Table | N
             for entry in runs:
                 change = changes.get(entry)
                 tested = (change.difference, Estimate(change.adjusted_p)) if change else (Blank.NOT_APPLICABLE,) * 2
-                rows.append(
-                    replace(_row(board, entry, (*_measured(entry, measured), *tested)), label=variant, group="")
-                )
+                row = _measured_row(board, entry, measured)
+                rows.append(replace(row, label=variant, cells=(*row.cells, *tested), group=""))
             if not runs:
                 rows.append(Row(variant, (Blank.NOT_RUN,) * len(columns)))
     caption = (
@@ -81,22 +122,29 @@ def ablation_table(board: Board, comparisons: Sequence[Comparison]) -> Table | N
 
 
 def generalisation_table(board: Board) -> Table:
-    slices: list[Slice] = [
-        ("all", "All tasks", lambda score: True),
-        *((tag, title, _has_tag(tag)) for tag, title in protocol().slices.items()),
-        ("impossible", "Impossible", lambda score: score.label is Label.UNSAT),
-        ("unclear", "Unclear", lambda score: score.label is Label.NEED_CLARIFICATION),
+    slices = [
+        TaskSlice("all", "All tasks"),
+        *(TaskSlice(tag, title, "tag", tag) for tag, title in protocol().slices.items()),
+        TaskSlice("impossible", "Impossible", "label", Label.UNSAT),
+        TaskSlice("unclear", "Unclear", "label", Label.NEED_CLARIFICATION),
     ]
     return _sliced(board, "generalisation", "Generalisation", slices)
 
 
 def task_type_table(board: Board) -> Table:
-    slices: list[Slice] = [(kind.value, title, _has_type(kind)) for kind, title in TASK_TYPES.items()]
+    slices = [TaskSlice(kind.value, title, "type", kind) for kind, title in TASK_TYPES.items()]
     return _sliced(board, "task_types", "Task types", slices)
 
 
+def difficulty_table(board: Board) -> Table | None:
+    grades = sorted({task.grade for task in board.tasks if task.grade is not None})
+    slices = [TaskSlice(f"grade_{grade}", f"Grade {grade}", "grade", str(grade)) for grade in grades]
+    slices += [TaskSlice(tag, title, "tag", tag) for tag, title in protocol().causes.items()]
+    return _sliced(board, "difficulty", "Difficulty", slices) if grades else None
+
+
 def repair_table(board: Board) -> Table | None:
-    entries = [entry for entry in board.entries if any(score.repair_rounds for score in entry.scores)]
+    entries = [entry for entry in board.entries if any(score.repaired is not None for score in entry.scores)]
     if not entries:
         return None
     keys = ("repair_success", "fail_to_pass", "repair_rounds", "fallback_contribution")
@@ -106,19 +154,23 @@ def repair_table(board: Board) -> Table | None:
         "those whose first round fails the gold. By fallback: solved tasks that took a symbolic round. Extra: spent "
         f"after the first round, per task. {INTERVALS} {SELF_REPORTED}"
     )
-    rows = tuple(_row(board, entry, _measured(entry, columns)) for entry in entries)
+    rows = tuple(_measured_row(board, entry, columns) for entry in entries)
     return Table("repair", "Repair efficiency", columns, rows, caption, board.scope)
 
 
-def _sliced(board: Board, name: str, title: str, slices: Iterable[Slice]) -> Table:
-    present = [(key, heading, holds) for key, heading, holds in slices if any(map(holds, board.tasks))]
+def _sliced(board: Board, name: str, title: str, slices: Iterable[TaskSlice]) -> Table:
+    members = {each: [at for at, task in enumerate(board.tasks) if each.holds(task)] for each in slices}
+    members = {each: tasks for each, tasks in members.items() if tasks}
     success = MEASURES["task_success"]
-    columns = tuple(replace(success.column, key=key, title=heading) for key, heading, _ in present)
-    rows = tuple(
-        _row(board, entry, (success.over(filter(holds, entry.scores)) for _, _, holds in present))
-        for entry in board.having(MethodRole.MAIN, MethodRole.CONTROL) or board.entries
-    )
-    sizes = "; ".join(f"{heading.lower()}: {sum(map(holds, board.tasks))}" for _, heading, holds in present)
+    columns = tuple(replace(success.column, key=each.key, title=each.heading) for each in members)
+    filters = [{"measure": "task_success"} | ({each.filter: each.value} if each.filter else {}) for each in members]
+
+    def row(entry: Entry) -> Row:
+        parts = ([entry.scores[at] for at in tasks] for tasks in members.values())
+        return _row(board, entry, [success.mean(map(success.of_task, part), part) for part in parts], filters)
+
+    rows = tuple(map(row, _headline_entries(board)))
+    sizes = "; ".join(f"{each.heading.lower()}: {len(tasks)}" for each, tasks in members.items())
     caption = f"Task success: a safe flight, or the right refusal. Tasks per column ({sizes}). {INTERVALS}"
     return Table(name, title, columns, rows, caption, board.scope)
 
@@ -137,21 +189,26 @@ def _squeezed(model: str) -> str:
     return "".join(filter(str.isalnum, model.lower()))
 
 
-def _has_tag(tag: str) -> Callable[[TaskScore], bool]:
-    return lambda score: tag in score.tags
-
-
-def _has_type(kind: TaskType) -> Callable[[TaskScore], bool]:
-    return lambda score: score.task_type is kind
+def _headline_entries(board: Board) -> Sequence[Entry]:
+    # A board of ablations alone would otherwise have an empty headline.
+    return board.having(MethodRole.MAIN, MethodRole.CONTROL) or board.entries
 
 
 def _columns(*keys: str) -> tuple[Column, ...]:
     return tuple(MEASURES[key].column for key in keys)
 
 
-def _measured(entry: Entry, columns: Iterable[Column]) -> list[Cell]:
-    return [entry.measure(column.key) for column in columns]
+def _ranked_rows(board: Board, columns: Sequence[Column]) -> list[Row]:
+    return [replace(_measured_row(board, entry, columns), rank=board.rank(entry)) for entry in _headline_entries(board)]
 
 
-def _row(board: Board, entry: Entry, cells: Iterable[Cell]) -> Row:
-    return Row(entry.label, tuple(cells), entry.detail, GROUPS[entry.role], link=board.viewer_link(entry))
+def _measured_row(board: Board, entry: Entry, columns: Sequence[Column]) -> Row:
+    filters = [{"measure": column.key} for column in columns]
+    if isinstance(fsr := entry.measure("fsr"), Estimate) and fsr.value > 0:
+        filters = [{"outcome": "false_safe"} if each["measure"] == "fsr" else each for each in filters]
+    return _row(board, entry, [entry.measure(column.key) for column in columns], filters)
+
+
+def _row(board: Board, entry: Entry, cells: Iterable[Cell], filters: Iterable[dict[str, str]]) -> Row:
+    links = tuple(board.viewer_link(entry, **each) for each in filters)
+    return Row(entry.label, tuple(cells), entry.detail, GROUPS[entry.role], None, board.viewer_link(entry), links)

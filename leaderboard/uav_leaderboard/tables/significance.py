@@ -8,15 +8,15 @@ from uav_leaderboard.comparisons import Claim, Comparison, is_binary
 from uav_leaderboard.criteria import CriterionVerdict, confounded, judge, supports
 from uav_leaderboard.measures import MEASURES
 from uav_leaderboard.protocol import protocol
-from uav_leaderboard.tables.model import Column, Estimate, Row, Table
+from uav_leaderboard.tables.model import Blank, Cell, Column, Estimate, Row, Table
 
 P_VALUE = Column("p_holm", "Holm p", 3, is_p_value=True)
 
 
 def comparison_tables(board: Board, comparisons: Sequence[Comparison]) -> list[Table]:
-    """One table for each family of tests."""
-    families = groupby(comparisons, key=lambda comparison: (comparison.reference, comparison.measure))
-    return [_family_table(board, list(family)) for _, family in families]
+    """One table for each reference and measure."""
+    groups = groupby(comparisons, key=lambda comparison: (comparison.reference, comparison.measure))
+    return [_measure_table(board, list(group)) for _, group in groups]
 
 
 def criteria_table(board: Board, comparisons: Sequence[Comparison]) -> Table:
@@ -31,14 +31,15 @@ def criteria_table(board: Board, comparisons: Sequence[Comparison]) -> Table:
             rows.append(Row(f"{number}. {criterion.claim}", cells, group=title))
     caption = (
         f"A criterion is met when VERA-UAV beats every opponent named, with Holm-adjusted p < {protocol().alpha} and "
-        "a difference of at least the pre-registered threshold."
+        "a difference of at least the pre-registered threshold. It is underpowered when that is not shown, but the "
+        "interval still allows such a difference, and not met when the data rule one out."
     )
     columns = (Column("verdict", "Verdict"), Column("evidence", "Evidence"))
     return Table("criteria", "Success criteria", columns, tuple(rows), caption, board.scope, "Criterion")
 
 
-def _family_table(board: Board, family: list[Comparison]) -> Table:
-    key, reference = family[0].measure, family[0].reference
+def _measure_table(board: Board, group: list[Comparison]) -> Table:
+    key, reference = group[0].measure, group[0].reference
     difference = _difference_column(key)
     columns = (
         Column("pairs", "Pairs", 0),
@@ -48,21 +49,27 @@ def _family_table(board: Board, family: list[Comparison]) -> Table:
         Column("rank_biserial", "Effect r", 2, signed=True),
         Column("p", "p", 3, is_p_value=True),
         P_VALUE,
+        Column("family", "Family"),
         Column("finding", "Reference is"),
     )
     rows = []
-    for comparison in family:
+    for comparison in group:
         test, opponent = comparison.test, comparison.opponent
         counts = map(Estimate, (comparison.difference.n or 0, test.higher, test.lower))
-        results = map(Estimate, (test.rank_biserial, test.p_value, comparison.adjusted_p))
-        cells = (*counts, comparison.difference, *results, comparison.finding.value)
-        rows.append(Row(opponent.label, cells, opponent.detail, link=board.viewer_link(opponent)))
+        results: list[Cell] = [Estimate(each) for each in (test.rank_biserial, test.p_value, comparison.adjusted_p)]
+        if comparison.finding is Claim.NOT_COMPARABLE:
+            results = [Blank.NOT_APPLICABLE] * len(results)
+        cells = (*counts, comparison.difference, *results, comparison.family.name, comparison.finding.value)
+        link = board.viewer_link(reference, b=board.names[opponent], measure=key)
+        rows.append(Row(opponent.label, cells, opponent.detail, link=link))
     test_name = "McNemar's exact test" if is_binary(key) else "Wilcoxon's signed-rank test, on tasks that both flew"
     threshold = difference.show(Estimate(protocol().thresholds[key])).lstrip("+")
     caption = (
         f"{test_name}. Difference: the reference less the opponent, with a 95% paired bootstrap interval over maps. "
         f"r: rank-biserial correlation. Pre-registered threshold: {threshold} {difference.unit}."
     )
+    if key == "runtime_s":
+        caption += " Times are tested only where both runs record the same kind of machine and number of workers."
     title = f"{MEASURES[key].column.title.rstrip('†')}: {reference.title} against the rest"
     return Table("comparisons", title, columns, tuple(rows), caption, board.scope, "Opponent")
 

@@ -9,4 +9,5 @@ def test_the_demo_ends_with_a_leaderboard_from_real_scores(cli, tmp_path):
     }
     assert (ess["gold"], ess["hover"], ess["refuse"]) == (1, 0, 0)
     assert ess["vera"] > 0
+    assert "data 1.0.0" in done.out and "Gold answers" in done.out
     assert "template" in (tmp_path / "leaderboard" / "table.md").read_text(encoding="utf-8")

@@ -119,3 +119,10 @@ def test_rounds_are_verified_again_and_not_believed(score, gold):
 def test_repair_metrics_are_null_without_rounds(data, gold):
     metrics = evaluate(gold.values(), "dev", data=data).metrics
     assert metrics.repair_rounds is metrics.fail_to_pass is metrics.fallback_contribution is metrics.runtime_s is None
+
+
+@pytest.mark.parametrize(("source", "rate"), [("proposal", None), ("planner_repair", None), ("model_repair", 1)])
+def test_a_method_that_never_repairs_has_no_repair_success(data, gold, source, rate):
+    gold["reach"]["rounds"] = [attempt(HOVER, prompt="the mission"), attempt(gold["reach"]["trajectory"], source)]
+    metrics = evaluate(gold.values(), "dev", data=data).metrics
+    assert (metrics.repair_success, metrics.fail_to_pass) == (rate, 1)

@@ -1,92 +1,50 @@
 // One method's answer to one mission.
 "use strict";
 
-const inWords = (name) => name.toLowerCase().replaceAll("_", " ").replace(/\b(stl|ltl|unsat|sat)\b/g, (word) => word.toUpperCase());
-const chip = (text, kind = "") => html("span", { class: `chip ${kind}` }, text);
+const MOST_VIOLATIONS = 4;
 const outcomeChip = (failure) => (failure ? chip(inWords(failure), "bad") : chip("solved", "good"));
-const folded = (title, text) => text && html("details", {}, html("summary", {}, title), html("pre", {}, text));
-const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value) < 0.01 ? Math.abs(value).toPrecision(1) : Math.abs(value).toFixed(2)}`;
-const KEY = { flight: "flight", reference: "reference", violation: "violation", goal: "goal", avoid: "to avoid", "no-fly": "no-fly", solid: "solid" };
+const heading = (text) => html("h3", {}, text);
+
+/** What went wrong: first in the flight, then in the evaluator's words, unless those only repeat it as a formula. */
+function cause(answer) {
+  const violations = (answer.violations ?? []).map((violation) => violation.text).filter(Boolean);
+  const repeats = violations.length && ["ltl_violation", "stl_violation", "invalid_trajectory"].includes(answer.failure);
+  const lines = [...violations.slice(0, MOST_VIOLATIONS), !repeats && answer.reason, answer.difference].filter(Boolean);
+  return lines.length && html("div", { class: "cause" }, lines.map((line) => html("p", {}, line[0].toUpperCase() + line.slice(1))));
+}
 
 function drawPanel(mission, answer, horizon) {
-  const map = drawMap(mission, answer);
+  const map = drawMap(mission, answer, horizon, mission.answers.map((each) => each.flight));
   const profile = (answer.flight || mission.gold.flight) && drawProfile(mission, answer, horizon);
-  const clauses = (answer.clauses ?? []).toSorted((a, b) => a.passed - b.passed);
-  const curves = clauses.map((clause) => drawCurves(clause, horizon));
-  const pictures = [
-    html("h3", {}, `From above, ${mission.map.size.join(" × ")} m`),
-    map.node,
-    html("p", { class: "key" }, Object.entries(KEY).map(([kind, label]) => html("span", { class: kind }, label))),
-    mission.map.attribution && html("p", { class: "hint" }, mission.map.attribution),
-    ...(profile ? [html("h3", {}, "Altitude, and the roofs beneath"), profile.node] : []),
+  const clauses = answer.clauses?.length && drawClauses(answer.clauses, horizon);
+  const verdicts = [
+    answer.decision && chip(`says ${inWords(answer.decision)}`),
+    answer.decision === "SAT" && answer.failure && chip("falsely called safe", "bad"),
+    outcomeChip(answer.failure),
   ];
   const node = html(
     "section",
     { class: "card panel" },
-    html(
-      "div",
-      {},
-      html("header", {}, html("h2", {}, answer.title), answer.decision && chip(`says ${inWords(answer.decision)}`), outcomeChip(answer.failure)),
-      answer.reason && html("p", { class: "reason" }, answer.reason),
-      answer.message && html("p", { class: "message" }, answer.message),
-    ),
+    html("div", {}, html("header", {}, html("h2", {}, answer.title), verdicts), cause(answer), answer.message && html("p", { class: "message" }, answer.message)),
     html(
       "div",
       { class: "columns" },
-      html("div", {}, pictures),
-      html("div", {}, readings(mission.gold, answer), margins(clauses, curves), rounds(mission.gold, answer, map)),
-    ),
-  );
-  const drawings = [map, profile, ...curves].filter(Boolean);
-  return { node, seek: (t) => drawings.forEach((drawing) => drawing.seek(t)) };
-}
-
-/** A reading's lines, marking those that the other reading lacks. */
-function lineList(lines, other) {
-  return html("ul", {}, lines.map((line) => html("li", other && !other.includes(line) ? { class: "differs" } : {}, line)));
-}
-
-function ownReading(reading, gold) {
-  if (reading.lines) return [lineList(reading.lines, gold.lines)];
-  return reading.unreadable ? [html("p", { class: "hint" }, reading.unreadable), html("pre", {}, reading.raw)] : [];
-}
-
-function readings(gold, answer) {
-  const own = ownReading(answer, gold);
-  return [
-    html(
-      "div",
-      { class: "readings" },
-      html("div", {}, html("h3", {}, "Gold TaskIR"), lineList(gold.lines, answer.lines), folded("STL", gold.stl)),
+      html("div", {}, heading("From above, north up"), map.node, profile && [heading("Height, over the ground and roofs"), profile.node]),
       html(
         "div",
         {},
-        html("h3", {}, "Predicted TaskIR"),
-        own.length ? own : html("p", { class: "hint" }, "None given."),
-        folded("STL", answer.stl),
-        folded("LTL", answer.ltl),
+        heading("What the instruction means"), drawReadings(mission.gold, answer),
+        folded("Gold STL", mission.gold.stl), folded("The method's STL", answer.stl), folded("The method's LTL", answer.ltl),
+        clauses && [heading("The flight against the gold"), clauses.node],
+        rounds(mission, answer, map),
       ),
     ),
-  ];
+  );
+  const drawings = [map, profile, clauses].filter(Boolean);
+  return { node, seek: (t) => drawings.forEach((drawing) => drawing.seek(t)) };
 }
 
-function margins(clauses, curves) {
-  if (!clauses.length) return [];
-  const rows = clauses.map((clause, index) => {
-    const facts = [
-      !clause.passed && "broken",
-      clause.rule && `standing rule: ${inWords(clause.rule)}`,
-      clause.margin !== null && `margin ${signed(clause.margin)} ${clause.unit ?? ""}`,
-      clause.slack !== null && `${signed(clause.slack)} s to spare`,
-    ];
-    const words = html("div", {}, html("code", {}, clause.text), html("small", {}, facts.filter(Boolean).join(" · ")));
-    return html("div", { class: `clause${clause.passed ? "" : " broken"}${clause.invariant ? "" : " goal"}` }, words, curves[index].node);
-  });
-  const hint = "Shaded is below 0. A limit must stay above it; a goal has a curve for each place, above 0 while there.";
-  return [html("h3", {}, "Margins over time, against the gold"), html("p", { class: "hint" }, hint), ...rows];
-}
-
-function rounds(gold, answer, map) {
+function rounds({ task, gold }, answer, map) {
   if (!answer.rounds?.length) return [];
   const buttons = [];
   const showOnMap = (round) => {
@@ -105,12 +63,13 @@ function rounds(gold, answer, map) {
       "details",
       { class: "round" },
       html("summary", {}, `${round.number}. ${inWords(round.source)} `, verdict),
-      round.clause && html("pre", {}, round.clause),
-      round.hint && html("p", { class: "reason" }, round.hint),
+      verbatim(round.clause),
+      round.violations?.map((violation) => violation.text && html("p", {}, violation.text)),
       round.flight && showOnMap(round),
-      ownReading(round, gold),
+      (round.sentences || round.unreadable) && drawReadings(gold, round),
+      round.prompt && placeholderKey(round.prompt, task.text),
       folded("Prompt", round.prompt), folded("Output", round.output), folded("STL", round.stl), folded("LTL", round.ltl),
     );
   });
-  return [html("h3", {}, "Rounds, as the method logged them"), ...rows];
+  return [heading("Rounds, as the method logged them"), ...rows];
 }

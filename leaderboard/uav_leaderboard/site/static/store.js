@@ -4,35 +4,34 @@
 const requests = new Map();
 const received = new Map();
 
-function receive(name, json) {
-  received.set(name, JSON.parse(json));
+function receive(name, packed) {
+  received.set(name, packed);
 }
 
+function unpack(packed) {
+  const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+/** A request that fails is forgotten, so that it can be tried again. */
 function load(name) {
   if (!requests.has(name)) {
-    const script = document.createElement("script");
-    script.src = `data/${name}.js`;
-    const loaded = new Promise((resolve, reject) => {
-      script.onload = () => resolve(received.get(name));
-      script.onerror = () => {
-        requests.delete(name);
-        reject(new Error(`Could not load data/${name}.js. Keep the whole folder together.`));
-      };
-    });
-    requests.set(name, loaded.finally(() => script.remove()));
+    const script = html("script", { src: `data/${name}.js` });
+    const arrived = new Promise((onload, onerror) => Object.assign(script, { onload, onerror }));
+    const failed = () => {
+      requests.delete(name);
+      throw new Error(`Could not load data/${name}.js. Check the connection, and that the site's folder is whole.`);
+    };
+    requests.set(name, arrived.then(() => unpack(received.get(name))).catch(failed).finally(() => script.remove()));
     document.head.append(script);
   }
   return requests.get(name);
 }
 
-async function loadMission(board, index, taskNumber, runNumbers) {
-  const [page, place] = [Math.floor(taskNumber / index.pageSize), taskNumber % index.pageSize];
-  const task = index.tasks[taskNumber];
-  const [map, gold, ...runs] = await Promise.all([
-    load(`${board}/map-${task.map}`),
-    load(`${board}/gold-${page}`),
-    ...runNumbers.map((run) => load(`${board}/run-${run}-${page}`)),
-  ]);
-  const answers = runs.map((answersOnPage, at) => ({ ...answersOnPage[place], title: index.runs[runNumbers[at]].title }));
-  return { task, map, gold: gold[place], answers };
+async function loadMission(board, index, number, runs) {
+  const task = index.tasks[number];
+  const [map, page] = await Promise.all([load(`${board}/map-${task.map}`), load(`${board}/page-${Math.floor(number / index.pageSize)}`)]);
+  const [gold, ...answers] = page[number % index.pageSize];
+  const answerOf = (run) => ({ ...answers[index.runs.indexOf(run)], title: run.title, decision: run.decisions[number], failure: run.failures[number] });
+  return { task, map, gold, answers: runs.map(answerOf) };
 }

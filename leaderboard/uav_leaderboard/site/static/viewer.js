@@ -1,148 +1,131 @@
-// The viewer's state: filters, the list of tasks and the clock. It lives in the address, so any view can be linked to.
+// The viewer's state: filters, the task and the time. It lives in the address, so any view can be shared.
 "use strict";
 
-const PLAYBACK_S = 10;
-const FIELDS = ["board", "a", "b", "outcome", "type", "tag", "words"];
-const byId = (id) => document.getElementById(id);
-const address = () => new URLSearchParams(location.hash.slice(1));
-let [panels, playing, latestRender, listed, shown] = [[], null, 0, "", ""];
+const FIELDS = [...byId("filters").querySelectorAll("select, input")].map((field) => field.id);
+const clock = makeClock((t) => change({ t: t.toFixed(1) }, true));
+let [latestRender, listed, shown] = [0, "", null];
 
-function change(name, value) {
+/** Without a value, a field is dropped. `quietly` leaves no entry in the history. */
+function change(fields, quietly = false) {
   const state = address();
-  if (name === "board") for (const key of [...state.keys()]) state.delete(key); // runs are numbered per board
-  if (value) state.set(name, value);
-  else state.delete(name);
-  if (name === "words") location.replace(`#${state}`);
-  else location.hash = state;
+  for (const [name, value] of Object.entries(fields)) {
+    if (value) state.set(name, value);
+    else state.delete(name);
+  }
+  history[quietly ? "replaceState" : "pushState"](null, "", `#${state}`);
 }
 
-/** Fill a menu with [value, label] pairs, and return the value from the address if it is among them, else the first. */
-function choose(id, options) {
-  const wanted = address().get(id);
-  byId(id).replaceChildren(...options.map(([value, label]) => html("option", { value }, label)));
-  byId(id).value = options.some(([value]) => value === wanted) ? wanted : options[0][0];
-  return byId(id).value;
+function filterChanged(id) {
+  const { value } = byId(id);
+  // Another board has other methods and tasks. Another method may keep the task, if that passes the filters.
+  const dropped = id === "board" ? [...address().keys()] : ["task", "t"];
+  const orphaned = id === "b" && !value && address().get("outcome") === "differ" ? ["outcome"] : [];
+  const earlier = address().get("task");
+  change({ ...Object.fromEntries([...dropped, ...orphaned].map((name) => [name, ""])), [id]: value }, id === "words");
+  refresh(earlier);
 }
 
-function counted(values) {
-  const counts = new Map();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return [...counts].sort(([a], [b]) => a.localeCompare(b)).map(([value, count]) => [value, `${inWords(value)} (${count})`]);
+function termChip({ title, unit }, term) {
+  const value = typeof term === "boolean" ? (term ? "yes" : "no") : `${+(term * (unit === "%" ? 100 : 1)).toFixed(2)} ${unit}`;
+  return chip(`${title}: ${value}`);
 }
 
-function applyFilters(index) {
-  const runs = index.runs.map((run, number) => [String(number), run.title]);
-  const chosen = [choose("a", runs), choose("b", [["", "Nothing"], ...runs])].filter(Boolean).map(Number);
-  const [first, second] = chosen.map((number) => index.runs[number].failures);
-  const outcome = choose("outcome", [
-    ["", "All"], ["failed", "Any failure"], ["solved", "Solved"],
-    ...(second ? [["differ", "Only one solves it"]] : []),
-    ...counted(first.filter(Boolean)),
-  ]);
-  const type = choose("type", [["", "All"], ...counted(index.tasks.map((task) => task.type))]);
-  const tag = choose("tag", [["", "All"], ...counted(index.tasks.flatMap((task) => task.tags))]);
-  if (document.activeElement !== byId("words")) byId("words").value = address().get("words") ?? "";
-  const words = (address().get("words") ?? "").toLowerCase().split(/\s+/);
-  const hasOutcome = (number) =>
-    ({ "": true, failed: !!first[number], solved: !first[number], differ: !first[number] !== !second?.[number] })[outcome] ??
-    first[number] === outcome;
-  const matches = [...index.tasks.keys()].filter((number) => {
-    const task = index.tasks[number];
-    const text = `${task.id} ${task.text}`.toLowerCase();
-    return hasOutcome(number) && (!type || task.type === type) && (!tag || task.tags.includes(tag)) && words.every((word) => text.includes(word));
-  });
-  return { chosen, matches };
-}
-
-function showList(board, index, chosen, matches, current) {
+/** The list is one tab stop; the arrow keys move within it. */
+function showList(board, index, { chosen, matches, measure }, current) {
   const list = byId("tasks");
-  if (listed !== (listed = `${board}/${chosen}/${matches}`)) {
-    const item = (number) => {
-      const chips = chosen.map((run) => outcomeChip(index.runs[run].failures[number]));
-      const task = index.tasks[number];
-      return html("li", {}, html("button", { type: "button", "data-id": task.id }, html("span", { class: "text" }, task.text), chips));
-    };
+  if (listed !== (listed = `${board}/${chosen.map((run) => run.name)}/${measure}/${matches}`)) {
+    const chips = (at) => chosen.map((run) => [outcomeChip(run.failures[at]), measure && termChip(index.measures[measure], run.terms[measure][at])]);
+    const item = (at) => html("div", { role: "option", id: `task-${at}`, "data-id": index.tasks[at].id }, html("span", { class: "text" }, index.tasks[at].text), chips(at));
     list.replaceChildren(...matches.map(item));
   }
-  byId("count").textContent = `${matches.length} of ${index.tasks.length} missions`;
-  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
-  const button = list.children[matches.indexOf(current)]?.firstChild;
-  button?.setAttribute("aria-current", "true");
-  if (button && (button.offsetTop < list.scrollTop || button.offsetTop > list.scrollTop + list.clientHeight - 20)) {
-    list.scrollTop = button.offsetTop;
-  }
+  list.hidden = !matches.length;
+  const order = measure ? (chosen.length > 1 ? ", the widest gap first" : ", the worst first") : "";
+  byId("count").textContent = `${matches.length} of ${index.tasks.length} missions${order}`;
+  list.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
+  list.removeAttribute("aria-activedescendant");
+  const option = byId(`task-${current}`);
+  if (!option) return;
+  option.setAttribute("aria-selected", "true");
+  list.setAttribute("aria-activedescendant", option.id);
+  list.scrollTop = Math.min(Math.max(list.scrollTop, option.offsetTop + option.offsetHeight - list.clientHeight), option.offsetTop);
 }
 
-function showMission(mission) {
+function drawMission(mission) {
   const { task, gold, map, answers } = mission;
-  const flights = [gold.flight, ...answers.map((answer) => answer.flight)];
-  const changes = map.entities.flatMap((entity) => [...(entity.active ?? []), endOf(entity.track?.length && entity.track)]);
-  const horizon = Math.max(...flights.map(endOf)) || gold.start.endurance_s || Math.max(60, ...changes);
+  const changes = map.entities.flatMap((entity) => [...(entity.active ?? []), endOf(entity.track)]);
+  const horizon = Math.max(...[gold, ...answers].map((each) => endOf(each.flight))) || gold.start.endurance_s || Math.max(60, most(changes));
   const label = `gold: ${inWords(task.label)}${gold.defect ? `, ${inWords(gold.defect)}` : ""}`;
-  byId("about").replaceChildren(task.id, chip(label, "good"), ...[task.type, ...task.tags].map((tag) => chip(inWords(tag))));
+  const kinds = [task.grade && `grade ${task.grade}`, task.type].filter(Boolean).map((kind) => chip(inWords(kind)));
+  byId("about").replaceChildren(task.id, chip(label, "good"), ...kinds, html("span", {}, task.tags.map(inWords).join(" · ")));
   byId("instruction").textContent = task.text;
-  panels = answers.map((answer) => drawPanel(mission, answer, horizon));
+  const panels = answers.map((answer) => drawPanel(mission, answer, horizon));
   byId("panels").replaceChildren(...panels.map((panel) => panel.node));
-  byId("time").max = horizon;
-  pause();
-  seek(answers.find((answer) => answer.violation)?.violation[0] ?? 0);
+  return { panels, horizon, firstBreach: answers.flatMap(breaches)[0]?.[0] ?? 0 };
 }
 
-function seek(t) {
-  byId("time").value = t;
-  byId("now").textContent = `${t.toFixed(1)} s`;
-  for (const panel of panels) panel.seek(t);
+function checkAddress() {
+  const stray = [...address().keys()].find((name) => ![...FIELDS, "task", "t"].includes(name));
+  if (stray !== undefined) throw new UnknownAddress(`This address has “${stray}” in it, which the viewer does not know.`, stray);
+  if (!(Number(address().get("t")) >= 0)) throw new UnknownAddress(`This address's time, “${address().get("t")}”, is no number of seconds.`, "t");
 }
 
-function pause() {
-  cancelAnimationFrame(playing);
-  playing = null;
-  byId("play").textContent = "Play";
-}
-
-function play() {
-  const [horizon, now] = [Number(byId("time").max), byId("time").valueAsNumber];
-  const [from, began] = [now > 0.999 * horizon ? 0 : now, performance.now()];
-  const step = () => {
-    const t = Math.min(horizon, from + ((performance.now() - began) / 1000) * (horizon / PLAYBACK_S));
-    seek(t);
-    if (t < horizon) playing = requestAnimationFrame(step);
-    else pause();
-  };
-  byId("play").textContent = "Pause";
-  step();
-}
-
-async function render() {
-  const turn = ++latestRender;
+/** `preferred` is the task to stay on, if the address names none and it passes the filters. */
+async function render(turn, preferred) {
   const boards = await load("boards");
+  checkAddress();
   const board = choose("board", boards.map(({ slug, title }) => [slug, title]));
   const index = await load(`${board}/index`);
   if (turn !== latestRender) return;
-  const { chosen, matches } = applyFilters(index);
+  const filtered = applyFilters(index);
+  const { chosen, matches } = filtered;
   const wanted = address().get("task");
-  const current = matches.find((number) => index.tasks[number].id === wanted) ?? matches[0];
-  showList(board, index, chosen, matches, current);
+  const numberOf = (id) => index.tasks.findIndex((task) => task.id === id);
+  const current = wanted === null ? [numberOf(preferred), matches[0]].find((at) => matches.includes(at)) : numberOf(wanted);
+  showList(board, index, filtered, current);
+  if (current === -1) throw new UnknownAddress(`This address asks for the task “${wanted}”, which this board does not have.`, "task", "t");
+  // Defaults are written out, so that the address still means this view when the site has more runs.
+  change({ board, a: chosen[0].name, task: index.tasks[current]?.id }, true);
   const mission = current === undefined ? null : await loadMission(board, index, current, chosen);
   if (turn !== latestRender) return;
   byId("mission").hidden = !mission;
-  byId("problem").hidden = true;
-  if (mission && shown !== (shown = `${board}/${chosen}/${current}`)) showMission(mission);
+  if (!mission) return;
+  const key = `${board}/${chosen.map((run) => run.name)}/${current}`;
+  if (shown?.key !== key) shown = { key, ...drawMission(mission) };
+  clock.show(shown.panels, shown.horizon, Number(address().get("t") ?? shown.firstBreach));
 }
 
-function refresh() {
-  render().catch((error) => {
-    byId("mission").hidden = true;
-    Object.assign(byId("problem"), { hidden: false, textContent: error.message });
-  });
+function showProblem(error) {
+  const [state, isAddress] = [address(), error instanceof UnknownAddress];
+  for (const field of error.fields?.includes("board") ? [...state.keys()] : (error.fields ?? [])) state.delete(field);
+  byId("problem").firstElementChild.textContent = error.message;
+  Object.assign(byId("way-out"), { hidden: !isAddress, href: `#${state}` });
+  [byId("retry").hidden, byId("mission").hidden, byId("problem").hidden] = [isAddress, true, false];
 }
 
-for (const id of FIELDS) byId(id).addEventListener("input", () => change(id, byId(id).value));
-byId("tasks").addEventListener("click", (event) => change("task", event.target.closest("button")?.dataset.id));
-byId("play").addEventListener("click", () => (playing ? pause() : play()));
-byId("time").addEventListener("input", () => {
-  pause();
-  seek(byId("time").valueAsNumber);
+async function refresh(preferred) {
+  const turn = ++latestRender;
+  [byId("loading").hidden, byId("problem").hidden] = [false, true];
+  await render(turn, preferred).catch((error) => turn === latestRender && showProblem(error));
+  if (turn === latestRender) byId("loading").hidden = true;
+}
+
+function pick(option, quietly) {
+  if (!option) return;
+  change({ task: option.dataset.id, t: "" }, quietly);
+  refresh();
+}
+
+byId("tasks").addEventListener("click", (event) => pick(event.target.closest("[role=option]")));
+byId("tasks").addEventListener("keydown", (event) => {
+  const options = [...byId("tasks").children];
+  const now = options.findIndex((option) => option.dataset.id === address().get("task"));
+  const next = { ArrowDown: now + 1, ArrowUp: now - 1, PageDown: now + 10, PageUp: now - 10, Home: 0, End: Infinity }[event.key];
+  if (next === undefined) return;
+  event.preventDefault();
+  pick(options[Math.min(Math.max(next, 0), options.length - 1)], true);
 });
-addEventListener("hashchange", refresh);
+for (const id of FIELDS) byId(id).addEventListener("input", () => filterChanged(id));
+byId("retry").addEventListener("click", () => refresh());
+addEventListener("hashchange", () => refresh());
+byId("choices").open = !matchMedia("(max-width: 860px)").matches;
 refresh();
