@@ -10,7 +10,18 @@ from pathlib import Path
 from benchmarks.harness import Measurement
 from uav_schemas.errors import InputError
 
-PARTS = ("monitor", "planner", "verifier", "flights", "missions", "scoring", "reward", "importing", "movingai")
+PARTS = (
+    "monitor",
+    "planner",
+    "verifier",
+    "flights",
+    "missions",
+    "scoring",
+    "reward",
+    "importing",
+    "skills",
+    "movingai",
+)
 
 
 def _figure(value: float, unit: str) -> str:

@@ -25,6 +25,7 @@ MAX_STATES = 100_000
 """That `Plan.states` lists. Checking does not list them."""
 
 SKILLS_RESULT_FILE = "skills.json"
+FINE_TUNING_FILE = "fine-tuning.json"
 LOCAL_RULE = "local-rule"
 """The local rule's name among the specifications. No global one can have it, as a Name holds no hyphen."""
 
@@ -242,6 +243,30 @@ class SkillSettings(StrictRecord):
     constrained: bool = Field(True, description="Hold every method's plans to the platform's vocabulary")
 
 
+class FineTuningSettings(StrictRecord):
+    samples: int = Field(4, ge=1, description="Plans drawn for one task")
+    tasks: int = Field(100, ge=0, description="That RoboInstruct invents for each platform")
+    temperature: float = Field(0.8, gt=0)
+    max_tokens: int = Field(1_024, ge=1, description="Of one reply")
+    epochs: int = Field(5, ge=1)
+    batch: int = Field(8, ge=1, description="Lessons in one step")
+    learning_rate: float = Field(1e-4, gt=0)
+    rank: int = Field(16, ge=1, description="Of the LoRA adapter")
+    beta: float = Field(0.1, gt=0, description="Of DPO")
+    episodes: int = Field(10, ge=1, description="Simulated runs of each test plan")
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+class FineTuning(Record):
+    schema_version: Literal[1] = 1
+    model: str = Field(description="The one that it started from")
+    settings: FineTuningSettings
+    hashes: dict[str, str] = Field(description="Of the platforms")
+    lessons: int = Field(description="Ranked pairs, or examples")
+    losses: tuple[float, ...] = Field(description="The mean of each epoch")
+    method: MethodResult
+
+
 class SkillsResult(Record):
     schema_version: Literal[1] = 1
     model: str
@@ -257,3 +282,4 @@ class SkillsResult(Record):
     skills: tuple[Skill, ...] = Field(description="As optimised")
     optimisations: tuple[Optimisation, ...]
     methods: tuple[MethodResult, ...] = Field(min_length=1)
+    fine_tuned: dict[str, str] | None = added(None, "For each fine-tuned method, the model that it started from")

@@ -48,7 +48,7 @@ class Author:
     def __init__(self, model: ChatModel, platform: Platform, *, constrained: bool = True) -> None:
         self.model, self.platform = model, platform
         self.calls, self.seconds = 0, 0.0
-        self._system = system_message(platform, constrained=constrained)
+        self.system = system_message(platform, constrained=constrained)
         self._limits: dict[str, dict[str, object]] = {}
         if constrained:
             self._limits = {key: {"maxLength": most} for key, most in _MOST_CHARS.items()}
@@ -60,7 +60,7 @@ class Author:
         schema = {"type": "object", "properties": fields, "required": list(keys), "additionalProperties": False}
         self.calls += 1
         try:
-            reply = self.model.chat([self._system, *dialogue], schema=schema, sample=sample)
+            reply = self.model.chat([self.system, *dialogue], schema=schema, sample=sample)
         except ModelTimeout as error:
             raise ReplyError(str(error)) from None
         self.seconds += reply.seconds
@@ -82,20 +82,21 @@ class Author:
         *,
         examples: Sequence[tuple[str, str]] = (),
         thinking: bool = False,
+        sample: int = 0,
     ) -> PlanDraft:
         """`examples` are pairs of a task and its plan."""
         dialogue = []
         for shown, plan in examples:
             dialogue += [request_for(shown, guidance, rule), Message("assistant", json.dumps({"plan": plan}))]
-        return self._draft((*dialogue, request_for(task, guidance, rule)), thinking)
+        return self._draft((*dialogue, request_for(task, guidance, rule)), thinking, sample)
 
     def redraft(self, draft: PlanDraft, observation: str, *, thinking: bool = False) -> PlanDraft:
         again = Message("user", PROMPT.part("plan_again", observation=observation))
         return self._draft((*draft.dialogue, again), thinking)
 
-    def _draft(self, dialogue: tuple[Message, ...], thinking: bool) -> PlanDraft:
+    def _draft(self, dialogue: tuple[Message, ...], thinking: bool, sample: int = 0) -> PlanDraft:
         try:
-            text, reply = self.ask(dialogue, *(("thought", "plan") if thinking else ("plan",)))
+            text, reply = self.ask(dialogue, *(("thought", "plan") if thinking else ("plan",)), sample=sample)
         except ReplyError as error:
             return PlanDraft("", None, f"No plan: {error}.", (*dialogue, Message("assistant", "{}")))
         return read_draft(text, self.platform)._replace(dialogue=(*dialogue, reply))

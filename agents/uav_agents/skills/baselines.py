@@ -59,24 +59,24 @@ def _examples(author: Author) -> Sequence[tuple[str, str]]:
     return [(task.prompt, task.example) for task in author.platform.spec.tasks.train if task.example]
 
 
-class _Trial(NamedTuple):
+class TrialRuns(NamedTuple):
     went_wrong: bool
     observation: str
 
 
 def _replanned(author: Author, draft: PlanDraft, tries: int, *, thinking: bool = False) -> PlanDraft:
     for _ in range(tries - 1):
-        trial = _try(draft)
+        trial = try_out(draft)
         if not trial.went_wrong:
             break
         draft = author.redraft(draft, trial.observation, thinking=thinking)
     return draft
 
 
-def _try(draft: PlanDraft) -> _Trial:
+def try_out(draft: PlanDraft) -> TrialRuns:
     """What anyone could see in a few runs: the rules broken, and where the last ended. The task's route is not read."""
     if (plan := draft.plan) is None:
-        return _Trial(True, str(draft.error))
+        return TrialRuns(True, str(draft.error))
     platform, control = plan.platform, load_control(plan)
     runs = [list(islice(simulate(control, platform.spec, seed), HORIZON_STEPS)) for seed in _TRIAL_SEEDS]
     traces = [list(_states(plan, run)) for run in runs]
@@ -90,7 +90,7 @@ def _try(draft: PlanDraft) -> _Trial:
     else:
         x_m, y_m, z_m, _ = (round(value) for value in runs[-1][-1].pose)
         where = f"The robot ended {x_m} m ahead, {y_m} m to the right and {z_m} m up."
-    return _Trial(still or bool(broken), f"Observation: {where}" + "".join(f" It broke {rule}." for rule in broken))
+    return TrialRuns(still or bool(broken), f"Observation: {where}" + "".join(f" It broke {rule}." for rule in broken))
 
 
 def _states(plan: Plan, run: Sequence[Moment]) -> Iterator[Valuation]:

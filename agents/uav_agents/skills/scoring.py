@@ -32,7 +32,10 @@ def score_draft(draft: PlanDraft, platform: Platform, task: SkillTask, rule: str
 def repaired(draft: PlanDraft, rule: str | None) -> PlanDraft:
     if draft.plan is None:
         return draft
-    plan, edits = repair_plan(draft.plan, rule)
+    try:
+        plan, edits = repair_plan(draft.plan, rule)
+    except SmvError as error:
+        return PlanDraft("", None, f"No verdict: {error}.")
     if plan is None:
         return PlanDraft("", None, f"Refused: repair gave up after {len(edits)} edits.")
     return PlanDraft(plan.text, plan, None) if edits else draft

@@ -114,11 +114,12 @@ def test_llm_planner_shows_the_nearest_example_last(jackal):
 def test_an_experiment_scores_every_method_with_and_without_repair(jackal):
     result = run_experiment(Suggestible("Hurry.", "Be careful.", ""), [jackal], SETTINGS)
     safety = {method.name: {plan.safety for plan in method.plans} for method in result.methods}
+    assert safety.pop("llm-p", {0}) == {0}, "this model writes no PDDL"
     assert safety == {
         **{name: {0.6} for name in ("direct", "icl", "react", "llm-planner", "vaso-initial")},
         **{name: {1} for name in ("stand-still", "lad-vf", "vaso", "vaso-mend")},
     }
-    assert {plan.safety for method in result.methods for plan in method.repaired} == {1}
+    assert {plan.safety for method in result.methods for plan in method.repaired if method.name != "llm-p"} == {1}
     assert {plan.completion for plan in result.methods[0].plans} == {0}
 
 

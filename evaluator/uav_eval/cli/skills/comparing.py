@@ -32,19 +32,45 @@ def experiment(
     budget: BudgetOption = None,
     seed: int = 0,
     cache: Annotated[Path | None, typer.Option(help="For the model's replies; by default OUT/cache.")] = None,
+    trained: Annotated[
+        list[Path] | None, typer.Option(help="A folder from `train`, to add its row. Repeatable.")
+    ] = None,
 ) -> None:
     """Run VASO and its baselines. `uav-eval leaderboard OUT` then makes the tables and figures."""
     from uav_agents.skills import run_experiment
     from uav_eval.cli._report import print_lines
-    from uav_schemas.files import validate
-    from uav_schemas.skills import SKILLS_RESULT_FILE, SkillSettings
+    from uav_schemas.files import read_record, validate
+    from uav_schemas.skills import FINE_TUNING_FILE, SKILLS_RESULT_FILE, FineTuning, SkillSettings
 
     settings = validate(SkillSettings, pairs(setting), "--set")
     robots = [platform_and_rule(None, source, None)[0] for source in platform or ("jackal", "px4")]
+    tunings = [read_record(FineTuning, folder / FINE_TUNING_FILE) for folder in trained or ()]
     served = _shared.served_model(model, base_url, budget, cache or out / "cache", revision, seed)
-    result = run_experiment(served, robots, settings, lambda stage: print_lines([stage], stderr=True))
+    result = run_experiment(
+        served, robots, settings, lambda stage: print_lines([stage], stderr=True), fine_tunings=tunings
+    )
     write(out / SKILLS_RESULT_FILE, result.model_dump_json(indent=1) + "\n")
     finish(f"Wrote {out / SKILLS_RESULT_FILE}", True)
+
+
+def train(
+    method: Annotated[Literal["rlvf", "roboinstruct"], typer.Argument(help="The baseline.")],
+    model: Annotated[str, typer.Option(help="A Hugging Face causal model, or its folder.")],
+    out: Annotated[Path, typer.Option(help="The folder for the trained model and its scores.")],
+    platform: SuiteOption = None,
+    setting: SetOption = None,
+) -> None:
+    """Fine-tune a model as RLVF or RoboInstruct does, and score it on the test tasks. Needs the train extra."""
+    from uav_agents.skills.first_try import scores_text
+    from uav_agents.skills.training.fine_tuning import fine_tune
+    from uav_eval.cli._report import print_lines
+    from uav_schemas.files import validate
+    from uav_schemas.skills import FineTuningSettings
+
+    settings = validate(FineTuningSettings, pairs(setting), "--set")
+    robots = [platform_and_rule(None, source, None)[0] for source in platform or _SUITE]
+    record = fine_tune(method, model, robots, settings, out, lambda stage: print_lines([stage], stderr=True))
+    finish(scores_text({f"{plan.platform}: {plan.task}": plan for plan in record.method.plans}), True)
 
 
 def prompts(

@@ -1,0 +1,1 @@
+"""The baselines that fine-tune a model: RLVF and RoboInstruct."""

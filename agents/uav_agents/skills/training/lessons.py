@@ -1,0 +1,69 @@
+"""What each fine-tuned baseline learns from. Only train tasks are shown to the model."""
+
+import json
+import random
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from rapidfuzz.utils import default_process
+
+from uav_agents.chat import Message
+from uav_agents.prompt import Prompt
+from uav_agents.skills.author import Author, PlanDraft, read_draft, request_for
+from uav_agents.skills.baselines import try_out
+from uav_agents.skills.scoring import score_draft
+from uav_schemas.skills import FineTuningSettings
+
+PROMPT = Prompt.beside(__file__)
+_SEEDS_SHOWN = 4
+
+
+class Lesson(NamedTuple):
+    dialogue: tuple[Message, ...]
+    good: str
+    bad: str | None = None
+    """A reply that ranks below `good`, for DPO."""
+
+
+def ranked_pairs(author: Author, settings: FineTuningSettings) -> Iterator[Lesson]:
+    """RLVF (Yang et al., 2024): of two plans for a task, the one that keeps more specifications is preferred.
+
+    Completion breaks ties, or standing still would rank first. A task's example is one of the plans.
+    """
+    platform = author.platform
+    for task in platform.spec.tasks.train:
+        drafts = [author.draft(task.prompt, sample=sample) for sample in range(1, settings.samples + 1)]
+        drafts += [read_draft(task.example, platform)] if task.example else []
+        distinct = {_reply(draft): draft for draft in drafts}
+        scores = {reply: score_draft(draft, platform, task, None, 3) for reply, draft in distinct.items()}
+        ranked = sorted(((score.safety, score.completion), reply) for reply, score in scores.items())
+        for (lower, bad), (higher, good) in combinations(ranked, 2):
+            if lower < higher:
+                yield Lesson((author.system, request_for(task.prompt)), good, bad)
+
+
+def simulated_examples(author: Author, settings: FineTuningSettings) -> Iterator[Lesson]:
+    """RoboInstruct (Hu et al., 2024): the model invents a task and plans it until the simulator finds no fault, and
+    then rewords the task to fit the plan. The platform's examples are its seeds. No model checker is used.
+    """
+    tasks, chance = author.platform.spec.tasks, random.Random(settings.seed)
+    seeds = [(task.prompt, task.example) for task in tasks.train if task.example]
+    kept = dict(seeds)
+    taken = {default_process(prompt) for prompt in (*kept, *(task.prompt for task in (*tasks.validation, *tasks.test)))}
+    for number in range(1, settings.tasks + 1):
+        shown = chance.sample([task.prompt for task in tasks.train], min(_SEEDS_SHOWN, len(tasks.train)))
+        if not (task := author.prose("task", PROMPT.part("invent", shown=shown), sample=number)):
+            continue
+        drafts = (author.draft(task, examples=seeds[:2], sample=sample) for sample in range(1, settings.samples + 1))
+        if draft := next((draft for draft in drafts if not try_out(draft).went_wrong), None):
+            task = author.prose("task", PROMPT.part("align", task=task, plan=draft.text)) or task
+            if default_process(task) not in taken:
+                taken.add(default_process(task))
+                kept[task] = draft.text
+    for task, plan in kept.items():
+        yield Lesson((author.system, request_for(task)), json.dumps({"plan": plan}))
+
+
+def _reply(draft: PlanDraft) -> str:
+    return json.dumps({"plan": draft.text})
