@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from uav_agents.skills.platform import Platform
+from uav_agents.skills.smv import syntax as s
 from uav_agents.skills.smv import words as w
 from uav_agents.skills.smv.encoding import Encoding, after
 from uav_agents.skills.smv.syntax import Valuation
@@ -71,8 +72,29 @@ class Automaton:
             state = following
         return None
 
-    def encoded(self, encoding: Encoding) -> EncodedAutomaton:
-        conditions, name = list(map(encoding.where, self._conditions)), encoding.fresh(self.size)
+    def update(self, name: str) -> s.Expression:
+        """`step` in the plan language, for a variable `name` that holds the state. A failed monitor stays put."""
+
+        def test(label: _Label) -> s.Expression:
+            if not isinstance(label, tuple):
+                return s.ConstantValue(label)
+            condition, then, otherwise = self._conditions[label[0]], label[1], label[2]
+            sides = ((condition, then), (s.Operation("!", (condition,)), otherwise))
+            ways = [side if rest is True else s.Operation("&", (side, test(rest))) for side, rest in sides if rest]
+            return ways[0] if len(ways) == 1 else s.Operation("|", tuple(ways))
+
+        arms = [
+            s.Arm(
+                s.Operation("&", (s.Operation("=", (s.Name(name), s.literal(state))), test(label))), s.literal(target)
+            )
+            for state, leaving in enumerate(self._leaving)
+            for label, target, _ in leaving
+            if target != state
+        ]
+        return s.CaseExpression((*arms, s.Arm(s.TRUE, s.Name(name))))
+
+    def encoded(self, encoding: Encoding, name: str | None = None) -> EncodedAutomaton:
+        conditions, name = list(map(encoding.where, self._conditions)), encoding.fresh(self.size, name)
 
         def where(label: _Label) -> Bdd:
             if isinstance(label, tuple):

@@ -2,14 +2,14 @@
 
 from statistics import fmean
 
-from uav_agents.skills.narration import arm_words, cause_of, explain_violation
+from uav_agents.skills.narration import arm_words, cause_of, explain_violation, steps_ahead
 from uav_agents.skills.plan import Plan
 from uav_agents.skills.platform import Platform
 from uav_agents.skills.smv import syntax as s
 from uav_agents.skills.smv.scope import valuation_text
 from uav_schemas.skills import Controller, Feasibility, Optimisation, PlanVerdict, SpecificationVerdict
 
-_MOST_STEPS = 4
+_MOST_STEPS = 5
 
 
 def conflict_text(feasibility: Feasibility, platform: Platform) -> str:
@@ -39,8 +39,9 @@ def counterexample_text(broken: SpecificationVerdict, plan: Plan) -> str:
     if lasso.broken_at is None:
         actions = dict.fromkeys(str(step[s.ACTION]) for step in lasso.steps[lasso.loop_start :])
         return f"Violates {broken.formula}: it can repeat {', '.join(actions)} for ever.{blame}"
-    reads = {s.ACTION, *plan.platform.reads(plan.platform.formula(broken.formula))}
-    first = min(lasso.broken_at - 1, cause.step if cause else lasso.broken_at)
+    formula = plan.platform.formula(broken.formula)
+    reads = {s.ACTION, *plan.platform.reads(formula)}
+    first = min(lasso.broken_at - max(1, steps_ahead(formula)), cause.step if cause else lasso.broken_at)
     steps = lasso.steps[max(first, lasso.broken_at - _MOST_STEPS + 1, 0) : lasso.broken_at + 1]
     shown = (valuation_text({name: value for name, value in step.items() if name in reads}) for step in steps)
     return f"Violates {broken.formula}: {'; then '.join(shown)}.{blame}"

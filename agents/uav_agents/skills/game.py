@@ -9,6 +9,7 @@ it. The other conjuncts share one parity automaton, and the winning turns are it
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 
 from oxidd.bcdd import BCDDSubstitution
@@ -30,6 +31,8 @@ class Choice(NamedTuple):
     """The controller's turn, after `state`."""
 
     state: Valuation
+    memory: Valuation
+    """The states of the game's automata."""
     winning: tuple[str, ...]
     """The actions after which the game can still be won."""
     advised: tuple[str, ...]
@@ -46,8 +49,10 @@ class Game:
         safety = [part for part in f.conjuncts(goal) if to_spot(part).is_syntactic_safety()]
         rest = f.Implies(f.all_of(platform.assumptions), f.all_of(p for p in f.conjuncts(goal) if p not in safety))
         readers = [*(automaton(part, platform, MONITOR) for part in safety), automaton(rest, platform, PARITY)]
-        parts = [reader.encoded(encoding) for reader in readers]
-        self._readers = {part.state: reader for part, reader in zip(parts, readers, strict=True)}
+        taken = {*platform.variables, *platform.scope.definitions}
+        names = (name for number in count(1) if (name := f"rule_memory_{number}") not in taken)
+        self.readers = {next(names): reader for reader in readers}
+        parts = [reader.encoded(encoding, name) for name, reader in self.readers.items()]
 
         plant = platform.plant.cone(platform.reads(goal))
         self.variables = (*platform.calm, *plant, s.ACTION)
@@ -72,18 +77,22 @@ class Game:
         """Those from which the controller can win."""
         self._winning = self.turns & self._moves_into(turns)
         start = {name: platform.plant.start[name] for name in plant} | {s.ACTION: platform.spec.idle}
-        start |= {name: reader.start for name, reader in self._readers.items()}
+        start |= {name: reader.start for name, reader in self.readers.items()}
         self.won = (self.turns & encoding.exactly(start)).satisfiable()
 
     def won_by(self, action: str) -> Bdd:
         """The turns at which `action` keeps the game winnable."""
         return (self._winning & self.encoding.exactly({NEXT_ACTION: action})).exists(self._action)
 
+    def advanced_by(self, action: str) -> Bdd:
+        """The turns at which `action` makes progress."""
+        return (self.turns & self._advised & self.encoding.exactly({NEXT_ACTION: action})).exists(self._action)
+
     def follow(self, run: Iterable[Valuation]) -> Iterator[Choice]:
         """The turn after each state of a run, for as long as the game can be won."""
         exactly = self.encoding.exactly
         actions = {action: exactly({NEXT_ACTION: action}) for action in self.platform.actions}
-        memory = {name: reader.start for name, reader in self._readers.items()}
+        memory = {name: reader.start for name, reader in self.readers.items()}
         for state in run:
             seen = {name: state[name] for name in self.variables}
             if not (turn := exactly(seen | memory) & self.turns).satisfiable():
@@ -92,9 +101,9 @@ class Game:
                 tuple(action for action, issued in actions.items() if (turn & issued & moves).satisfiable())
                 for moves in (self._winning, self._advised)
             )
-            yield Choice(seen, winning, advised)
+            yield Choice(seen, memory, winning, advised)
             # At a turn that can be won, every monitor has an edge.
-            memory = {name: reader.step(memory[name], state) or 0 for name, reader in self._readers.items()}
+            memory = {name: reader.step(memory[name], state) or 0 for name, reader in self.readers.items()}
 
     def _whatever_is_sensed(self, turns: Bdd) -> Bdd:
         return self._sensed.imp(turns).forall(self._sensors)

@@ -9,6 +9,7 @@ from uav_agents.skills.plan import Plan
 from uav_agents.skills.smv import syntax as s
 from uav_agents.skills.smv.printer import expression_text
 from uav_agents.skills.smv.syntax import Valuation
+from uav_nl2stl.logic import formula as f
 from uav_schemas.skills import Lasso, SpecificationVerdict
 
 _MOST_SENTENCES = 30
@@ -37,6 +38,11 @@ def cause_of(plan: Plan, broken: SpecificationVerdict) -> Cause | None:
     return Cause(step, plan.deciding_arm(run[step]))
 
 
+def steps_ahead(formula: f.Formula) -> int:
+    """How deeply its X are nested."""
+    return isinstance(formula, f.Next) + max(map(steps_ahead, f.children(formula)), default=0)
+
+
 def arm_words(arm: s.Arm) -> str:
     text = " ".join(f"{expression_text(arm.guard)} : {expression_text(arm.value)}".split())
     return f"line {arm.line} ({text})" if arm.line else f"the arm ({text})"
@@ -46,7 +52,8 @@ def explain_violation(plan: Plan, broken: SpecificationVerdict) -> list[str]:
     """Sentences, in the order of the run. Like steps in a row share one."""
     if (lasso := broken.counterexample) is None:
         return []
-    cause, reads = cause_of(plan, broken), plan.platform.reads(plan.platform.formula(broken.formula))
+    formula, calm = plan.platform.formula(broken.formula), plan.platform.calm
+    cause, reads = cause_of(plan, broken), plan.platform.reads(formula)
     sentences = list(_commands(plan, lasso, cause, reads))
     if (left_out := len(sentences) - _MOST_SENTENCES) > 1:
         sentences[_MOST_SENTENCES // 2 : -_MOST_SENTENCES // 2] = [f"({left_out:,} more like these.)"]
@@ -55,8 +62,10 @@ def explain_violation(plan: Plan, broken: SpecificationVerdict) -> list[str]:
             f"Then it repeats from step {lasso.loop_start} for ever, and what the rule awaits never comes."
         )
     else:
-        facts = _facts([lasso.steps[lasso.broken_at]], reads)
-        sentences.append(f"Step {lasso.broken_at}: {facts or 'nothing changes'}. That breaks the rule.")
+        last = lasso.steps[lasso.broken_at]
+        quiet = {name for name in calm if last[name] == calm[name] and steps_ahead(formula)}
+        facts = _facts([last], reads - quiet or reads)
+        sentences.append(f"Step {lasso.broken_at}: {facts or 'the run starts'}. That breaks the rule.")
     return sentences if cause else [*sentences, "No line is to blame: no plan can keep this rule."]
 
 

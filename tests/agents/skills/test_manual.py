@@ -27,6 +27,15 @@ def test_the_example_plan_is_verified():
     assert verify_plan(parse_plan(block("smv"), load_platform("px4"))).verified
 
 
+def test_the_story_and_the_guarded_flight_are_what_the_commands_print(cli):
+    data = ROOT / "tests/data"
+    story, flight = re.findall(r"```text\n(.*?)```", PAGE, re.DOTALL)
+    told = cli("skills", "verify", data / "skills/overshoots.smv", "--platform", "px4").out
+    flown = cli("skills", "guard", data / "skills/intruder.json", "--map", data / "riverside.map.json").out
+    assert " ".join(story.split()) in " ".join(told.split())
+    assert re.findall(r"PASSED|FAILED|line \d", flight) == re.findall(r"PASSED|FAILED|line \d", flown)
+
+
 def test_the_table_is_that_of_the_published_run():
     for method in read_record(SkillsResult, ROOT / "results/skills/skills.json").methods:
         shares = (

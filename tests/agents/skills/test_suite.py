@@ -3,7 +3,16 @@
 import pytest
 from skill_witnesses import witness
 
-from uav_agents.skills import check_rule, completion, load_platform, load_skill, parse_plan, platform_of, verify_plan
+from uav_agents.skills import (
+    build_controller,
+    check_rule,
+    completion,
+    load_platform,
+    load_skill,
+    parse_plan,
+    platform_of,
+    verify_plan,
+)
 
 
 @pytest.mark.parametrize("name", ["depot-drive", "field-flight"])
@@ -20,6 +29,25 @@ def test_every_task_has_a_safe_and_complete_witness(name):
         assert task.example in (None, text)
         assert [broken.name for broken in verify_plan(plan, skill.local_rule).violated] == [], task.prompt
         assert (completion(plan, task), completion(still, task, episodes=1)) == (1, 0), task.prompt
+
+
+@pytest.mark.parametrize(
+    ("name", "arms", "edit"),
+    [
+        ("jackal_depot", "person_observed : stop; x < 4 : forward; TRUE : stop;", "no forward when range_dm <= 14"),
+        (
+            "px4_field",
+            "traffic != none | gps_lost : hover; altitude < 4 : climb; north < 3 : fly_north; TRUE : hover;",
+            "no climb when wind_kn >= 16",
+        ),
+    ],
+)
+def test_repair_finds_a_threshold_at_once_and_adds_the_memory_that_a_rule_needs(name, arms, edit):
+    platform = load_platform(name)
+    controller = build_controller(parse_plan(f"next(act) := case {arms} esac;", platform))
+    assert edit in controller.edits
+    mended = parse_plan(controller.plan, platform)
+    assert mended.module.variables and verify_plan(mended).verified
 
 
 @pytest.mark.parametrize(

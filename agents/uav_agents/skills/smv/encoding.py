@@ -40,9 +40,9 @@ class Encoding:
         self._words: dict[str, Word] = {}
         self.numbers(s.ACTION)
 
-    def fresh(self, size: int) -> str:
-        """One more variable, from 0 to below `size`, with a name that no module can have."""
-        name = f"state {len(self.domains)}"
+    def fresh(self, size: int, name: str | None = None) -> str:
+        """One more variable, from 0 to below `size`. By default it has a name that no module can have."""
+        name = name or f"state {len(self.domains)}"
         self.domains[name] = self.domains[after(name)] = range(size)
         self.numbers(name)
         return name
