@@ -21,7 +21,7 @@ _NOTES = (
     "The paper's figures are quoted from Yang et al., Automated Skill Optimization via Formal Verification for "
     "Embodied Agents, Table 2. They come from other models, tasks and specifications, so they give context and are "
     "no like-for-like comparison. Its direct query is GPT-4o-mini.",
-    "LLM+P, RLVF and RoboInstruct are not built.",
+    "A method of the paper that has no row was not run.",
 )
 
 
