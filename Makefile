@@ -35,7 +35,7 @@ $(BIN)/pip:
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into $(VENV); the first time takes a few minutes."
 	@$(call install,.)
-	@$(call optional,spot rtamt)
+	@$(call optional,spot rtamt pddl)
 	@touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed

@@ -29,7 +29,7 @@ class _AutomatonEdge(NamedTuple):
     colours: tuple[int, ...]
 
 
-class _Translation(NamedTuple):
+class _EdgeTable(NamedTuple):
     start: int
     colours: int
     leaving: list[list[_AutomatonEdge]]
@@ -135,7 +135,7 @@ def _outline(formula: Formula, parts: dict[Formula, int]) -> Formula:
 
 
 @lru_cache(maxsize=256)
-def _translated(outline: Formula, kind: tuple[str, ...]) -> _Translation:
+def _translated(outline: Formula, kind: tuple[str, ...]) -> _EdgeTable:
     graph = require_spot().translate(to_spot(outline), *kind)
     import buddy
 
@@ -150,4 +150,4 @@ def _translated(outline: Formula, kind: tuple[str, ...]) -> _Translation:
         [_AutomatonEdge(label(edge.cond), edge.dst, tuple(edge.acc.sets())) for edge in graph.out(state)]
         for state in range(graph.num_states())
     ]
-    return _Translation(graph.get_init_state_number(), graph.num_sets(), leaving)
+    return _EdgeTable(graph.get_init_state_number(), graph.num_sets(), leaving)

@@ -15,12 +15,12 @@ from uav_schemas.skills import Lasso, SpecificationVerdict
 _MOST_SENTENCES = 30
 
 
-class Cause(NamedTuple):
+class CausingStep(NamedTuple):
     step: int
     arm: s.Arm
 
 
-def cause_of(plan: Plan, broken: SpecificationVerdict) -> Cause | None:
+def cause_of(plan: Plan, broken: SpecificationVerdict) -> CausingStep | None:
     """The first command after which the specification cannot be kept, which with lag comes steps before the violation.
 
     In a loop that only fails to progress, it is a command that gets no nearer. None if no plan keeps the specification.
@@ -35,7 +35,7 @@ def cause_of(plan: Plan, broken: SpecificationVerdict) -> Cause | None:
     if not (blamed := losing or sorted(stalling, key=lambda index: plan.platform.alarms(run[index]))):
         return None
     step = blamed[0] if blamed[0] < len(lasso.steps) else blamed[0] - len(loop)
-    return Cause(step, plan.deciding_arm(run[step]))
+    return CausingStep(step, plan.deciding_arm(run[step]))
 
 
 def steps_ahead(formula: f.Formula) -> int:
@@ -69,7 +69,7 @@ def explain_violation(plan: Plan, broken: SpecificationVerdict) -> list[str]:
     return sentences if cause else [*sentences, "No line is to blame: no plan can keep this rule."]
 
 
-def _commands(plan: Plan, lasso: Lasso, cause: Cause | None, reads: Collection[str]) -> Iterator[str]:
+def _commands(plan: Plan, lasso: Lasso, cause: CausingStep | None, reads: Collection[str]) -> Iterator[str]:
     calm = plan.platform.calm
 
     def likeness(index: int) -> tuple[s.Arm, list[str], bool, bool]:

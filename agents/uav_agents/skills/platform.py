@@ -1,7 +1,7 @@
 """A platform: what a robot senses and does, how its plant follows, and what it must never do."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
 from itertools import product
@@ -73,7 +73,8 @@ class Platform:
     @cached_property
     def inputs(self) -> tuple[dict[str, s.Value], ...]:
         """Every reading of the sensors, for running a small plan by brute force."""
-        return tuple(dict(zip(self._sensed, values, strict=True)) for values in product(*self._sensed.values()))
+        domains: list[Sequence[s.Value]] = list(self._sensed.values())
+        return tuple(dict(zip(self._sensed, values, strict=True)) for values in product(*domains))
 
     def alarms(self, state: s.Valuation) -> int:
         return sum(state[name] != value for name, value in self.calm.items())

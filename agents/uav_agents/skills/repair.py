@@ -36,7 +36,7 @@ class Repair(NamedTuple):
     edits: tuple[str, ...]
 
 
-class _Blame(NamedTuple):
+class _BlamedCommand(NamedTuple):
     state: Valuation
     condition: Condition
     instead: str
@@ -61,14 +61,14 @@ def repair_plan(plan: Plan, rule: str | None = None) -> Repair:
     return Repair(plan, tuple(edits))
 
 
-def _blame(lasso: Lasso, game: Game) -> _Blame | None:
+def _blame(lasso: Lasso, game: Game) -> _BlamedCommand | None:
     run = [*lasso.steps, *lasso.steps[lasso.loop_start :], lasso.steps[lasso.loop_start]]
     turns = list(zip(run, run[1:], game.follow(run), strict=False))
     idle = game.platform.spec.idle
     for state, after, choice in turns:
         if (action := str(after[s.ACTION])) not in choice.winning and choice.advised:
             instead = idle if idle in choice.winning else choice.advised[0]
-            return _Blame(state, _losing_condition(game, choice, action), instead)
+            return _BlamedCommand(state, _losing_condition(game, choice, action), instead)
     # Calm moments first: fairness promises that they come, so progress is owed there.
     for state, after, choice in sorted(turns[lasso.loop_start :], key=lambda turn: game.platform.alarms(turn[0])):
         if choice.advised and after[s.ACTION] not in choice.advised:
@@ -76,7 +76,7 @@ def _blame(lasso: Lasso, game: Game) -> _Blame | None:
             rest = {name: value for name, value in choice.state.items() if name not in game.platform.calm}
             fine = game.advanced_by(str(after[s.ACTION])) | ~game.advanced_by(choice.advised[0])
             fine &= game.turns & game.encoding.exactly({**rest, **choice.memory})
-            return _Blame(state, _widened(game, tuple(literals), fine), choice.advised[0])
+            return _BlamedCommand(state, _widened(game, tuple(literals), fine), choice.advised[0])
     return None
 
 
@@ -134,7 +134,7 @@ def _literals(state: Valuation) -> list[s.Expression]:
     return found
 
 
-def _barred(plan: Plan, blame: _Blame, game: Game) -> Plan:
+def _barred(plan: Plan, blame: _BlamedCommand, game: Game) -> Plan:
     arms = list(s.arms_of(plan.module.following[s.ACTION]))
     arms[-1] = s.Arm(s.TRUE, arms[-1].value)  # the same plan, since no case has a gap
     index = next(i for i, arm in enumerate(arms) if plan.scope.term(arm.guard).evaluate(blame.state))

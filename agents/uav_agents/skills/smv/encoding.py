@@ -108,8 +108,8 @@ class Encoding:
             index = w.subtract(word, w.constant(domain[0]))
         else:
             index = w.constant(0)
-            for place, value in enumerate(domain):
-                index = w.choose(w.equal(word, self._constant(value)), w.constant(place), index)
+            for place in range(len(domain)):
+                index = w.choose(w.equal(word, self._constant(domain[place])), w.constant(place), index)
         return w.widened(index, len(self.numbers(name)))
 
     def _constant(self, value: s.Value) -> Word:

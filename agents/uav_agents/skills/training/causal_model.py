@@ -13,7 +13,7 @@ import transformers
 
 from uav_agents.chat import Message, Reply
 from uav_agents.chat.model import JsonSchema
-from uav_agents.skills.training.lessons import Lesson
+from uav_agents.skills.training.lessons import PlanLesson
 from uav_schemas.errors import InputError
 from uav_schemas.skills import FineTuningSettings
 
@@ -56,7 +56,7 @@ class CausalModel:
         text = self._tokenizer.decode(written, skip_special_tokens=True)
         return Reply(text=text, tokens=whole.shape[1], seconds=time.monotonic() - began, truncated=len(written) == most)
 
-    def learn(self, lessons: Sequence[Lesson], report: Callable[[str], None]) -> list[float]:
+    def learn(self, lessons: Sequence[PlanLesson], report: Callable[[str], None]) -> list[float]:
         """The mean loss of each epoch. A lesson with a bad reply takes DPO's loss against the model as it came,
         -log sigmoid(beta (margin - margin at the start)); one without takes the cross-entropy of its good reply.
         """
@@ -88,7 +88,7 @@ class CausalModel:
         self._network = self._network.merge_and_unload()
         return means
 
-    def margin(self, lesson: Lesson) -> Any:
+    def margin(self, lesson: PlanLesson) -> Any:
         """By how much the good reply is likelier than the bad one, in nats."""
         good, bad = (self._log_probabilities(lesson.dialogue, reply or "").sum() for reply in (lesson.good, lesson.bad))
         return good - bad

@@ -19,14 +19,14 @@ PROMPT = Prompt.beside(__file__)
 _SEEDS_SHOWN = 4
 
 
-class Lesson(NamedTuple):
+class PlanLesson(NamedTuple):
     dialogue: tuple[Message, ...]
     good: str
     bad: str | None = None
     """A reply that ranks below `good`, for DPO."""
 
 
-def ranked_pairs(author: Author, settings: FineTuningSettings) -> Iterator[Lesson]:
+def ranked_pairs(author: Author, settings: FineTuningSettings) -> Iterator[PlanLesson]:
     """RLVF (Yang et al., 2024): of two plans for a task, the one that keeps more specifications is preferred.
 
     Completion breaks ties, or standing still would rank first. A task's example is one of the plans.
@@ -40,10 +40,10 @@ def ranked_pairs(author: Author, settings: FineTuningSettings) -> Iterator[Lesso
         ranked = sorted(((score.safety, score.completion), reply) for reply, score in scores.items())
         for (lower, bad), (higher, good) in combinations(ranked, 2):
             if lower < higher:
-                yield Lesson((author.system, request_for(task.prompt)), good, bad)
+                yield PlanLesson((author.system, request_for(task.prompt)), good, bad)
 
 
-def simulated_examples(author: Author, settings: FineTuningSettings) -> Iterator[Lesson]:
+def simulated_examples(author: Author, settings: FineTuningSettings) -> Iterator[PlanLesson]:
     """RoboInstruct (Hu et al., 2024): the model invents a task and plans it until the simulator finds no fault, and
     then rewords the task to fit the plan. The platform's examples are its seeds. No model checker is used.
     """
@@ -62,7 +62,7 @@ def simulated_examples(author: Author, settings: FineTuningSettings) -> Iterator
                 taken.add(default_process(task))
                 kept[task] = draft.text
     for task, plan in kept.items():
-        yield Lesson((author.system, request_for(task)), json.dumps({"plan": plan}))
+        yield PlanLesson((author.system, request_for(task)), json.dumps({"plan": plan}))
 
 
 def _reply(draft: PlanDraft) -> str:
