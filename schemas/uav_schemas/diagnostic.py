@@ -45,6 +45,24 @@ class Rule(StrEnum):
     """Of a flight plan that has one."""
 
 
+class Finding(StrEnum):
+    """What a log shows, given its error. Only the first goes with the status PASSED."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    TOO_CLOSE = "too_close_to_call"
+    NOT_OBSERVED = "not_observed"
+
+
+class LogAccuracy(Record):
+    """What was allowed for in judging a log."""
+
+    level_error_m: float
+    height_error_m: float
+    speed_window_s: float = Field(description="Speeds are means over up to this long")
+    gaps_s: tuple[tuple[float, float], ...] = Field((), description="The periods with no position")
+
+
 class Violation(Record):
     """The first thing that breaks a clause. For a goal that is missed, the deadline or the closest approach."""
 
@@ -67,6 +85,8 @@ class ClauseMargin(Record):
     unit: Unit | None = None
     slack_s: float | None = Field(None, description="For a goal with a deadline: the seconds to spare")
     violation: Violation | None = added(None, "Of a clause that failed")
+    finding: Finding | None = added(None, "Of a log")
+    doubt: str | None = added(None, "Why the clause is too close to call, or not observed")
 
 
 class TracePoint(Record):
@@ -93,6 +113,8 @@ class Diagnostic(Record):
     min_clearance_m: float | None = None
     ltl_passed: bool | None = Field(None, description="Null when no LTL formula was checked")
     clauses: tuple[ClauseMargin, ...] = ()
+    finding: Finding | None = added(None, "Of a log: the worst among its clauses")
+    log: LogAccuracy | None = added()
 
     @property
     def passed(self) -> bool:

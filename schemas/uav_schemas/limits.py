@@ -1,6 +1,7 @@
 """Stated limits, all well above real use. Input past one is refused at once."""
 
 MAX_TRAJECTORY_POINTS = 200_000
+MAX_LOG_ROWS = 1_000_000
 MAX_FLIGHT_TIME_S = 86_400.0
 MAX_FORMULA_CHARS = 200_000
 MAX_FORMULA_DEPTH = 150

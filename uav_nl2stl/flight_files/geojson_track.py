@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field, FiniteFloat
 
 from uav_nl2stl.arrays import Floats
-from uav_nl2stl.flight_files.record import FileTrack
 from uav_nl2stl.geo.frame import LocalFrame
 from uav_nl2stl.world import World
 from uav_schemas.base import Record
@@ -38,13 +37,13 @@ class _TrackFile(Record):
     features: tuple[_TrackFeature]
 
 
-def read_track(document: object, source: str, world: World) -> FileTrack:
+def read_track(document: object, source: str, world: World) -> Floats:
     (feature,) = validate(_TrackFile, document, f"{source}: not a flight as `plan --export` writes it").features
     positions, times_s = np.array(feature.geometry.coordinates), feature.properties.times_s
     if len(times_s) != len(positions):
         raise InputError(f"{source}: {len(times_s)} times for {len(positions)} points")
     x, y = LocalFrame.of(world.map).to_metres(positions[:, :2]).T
-    return FileTrack(np.column_stack([times_s, x, y, positions[:, 2] + world.ground_m(x, y)]))
+    return np.column_stack([times_s, x, y, positions[:, 2] + world.ground_m(x, y)])
 
 
 def track_text(trajectory: Floats, world: World) -> str:

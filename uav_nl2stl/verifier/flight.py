@@ -33,6 +33,8 @@ class Flight:
         touchdown_points = self._points_up_from(trajectory[::-1])
         self.touchdown_points = touchdown_points if touchdown_points and self._ends_over_a_pad() else 0
         self.landings: list[Landing] = find_landings(trajectory, world) if may_land else []
+        self.roof_slack_m = SURFACE_TOLERANCE_M if self.landings else 0.0
+        """How far below a roof the foot of a vertical leg may read."""
         self._periods: dict[f.Proposition | f.Region, Periods] = {}
 
     def _points_up_from(self, points: Floats) -> int:
@@ -123,7 +125,7 @@ class Flight:
         spared: dict[int, Periods] = {}
         for lowest, first, last in legs:
             x, y, z = points[lowest, 1:]
-            for roof in world.roofs_beneath(x, y, z + (SURFACE_TOLERANCE_M if self.landings else 0.0)):
+            for roof in world.roofs_beneath(x, y, z + self.roof_slack_m):
                 spared.setdefault(roof, []).append((points[first, 0], points[last, 0]))
         layers = [(world.solids[~np.isin(world.solids, list(spared))] if spared else world.solids, world.prisms.active)]
         for roof, pieces in spared.items():

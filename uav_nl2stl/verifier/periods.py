@@ -3,6 +3,9 @@
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
+from uav_nl2stl.arrays import Floats
 from uav_nl2stl.logic.formula import Interval
 
 Periods = list[tuple[float, float]]
@@ -23,6 +26,12 @@ def merged(pieces: Iterable[tuple[float, float]], end_s: float) -> Periods:
         else:
             result.append((since, until))
     return result
+
+
+def periods_where(holds: np.ndarray, times_s: Floats) -> Periods:
+    """From the first to the last sample of each run."""
+    edges = np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
+    return [(float(times_s[first]), float(times_s[stop - 1])) for first, stop in edges]
 
 
 def complement(periods: Periods, end_s: float) -> Periods:

@@ -76,8 +76,11 @@ class Verifier:
             raise
         except TrajectoryError as error:
             return Diagnostic(status=Status.FAILED, stage=Stage.TRAJECTORY, repair_hint=str(error))
+        return self.judge(Flight(points, self._world, self._may_land))
 
-        judge = _Judge(Flight(points, self._world, self._may_land), self._monitor)
+    def judge(self, flight: Flight) -> Diagnostic:
+        """The mission's clauses come first in the diagnostic, and then the standing rules."""
+        judge = _Judge(flight, self._monitor)
         standing = [judge.clause(clause, rule) for clause, rule in self._standing]
         mission = [judge.clause(clause) for clause in self._mission]
         broken_stl = next((clause for clause in mission if not clause.passed), None)

@@ -1,6 +1,7 @@
 """A broken clause in words: what the flight did, when, where and by how much."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.monitor import robustness_signal
 from uav_nl2stl.logic.printer import to_text
 from uav_nl2stl.verifier import periods
-from uav_nl2stl.verifier.blame import Blame, BlameFinder, negated, places_in
+from uav_nl2stl.verifier.blame import JUST_AFTER_S, Blame, BlameFinder, negated, places_in
 from uav_nl2stl.verifier.clauses import InUnit, unit_of
 from uav_nl2stl.verifier.exact import ExactMonitor
 from uav_nl2stl.verifier.trace import FlightTrace
@@ -41,15 +42,21 @@ class _Told(NamedTuple):
     until_s: float | None = None
 
 
-def first_violation(formula: f.Formula, trace: FlightTrace, exact: ExactMonitor) -> Violation:
-    """For a formula that the flight breaks, on its segments or on its samples."""
+def first_violation(
+    formula: f.Formula, trace: FlightTrace, exact: ExactMonitor, proven: Blame | None = None
+) -> Violation:
+    """For a formula that the flight breaks. Of a log, the first breach that is `proven`, from where it begins."""
 
     def on_samples(part: f.Formula) -> periods.Periods:
-        edges = np.flatnonzero(np.diff(robustness_signal(part, trace) > 0, prepend=False, append=False))
-        return [(float(trace.times[first]), float(trace.times[stop - 1])) for first, stop in edges.reshape(-1, 2)]
+        return periods.periods_where(robustness_signal(part, trace) > 0, trace.times)
 
     finder = BlameFinder(on_samples if exact.holds(formula) else exact.periods, trace.flight.duration_s)
     blame, teller = finder.blame(formula), _Teller(trace, finder)
+    if proven and not proven.is_goal:
+        kept_s = [until for _, until in finder.periods(proven.formula) if until < proven.since_s]
+        since_s = max([0.0 if blame.is_goal else blame.since_s, *(time_s + JUST_AFTER_S for time_s in kept_s)])
+        breach = finder.blame(proven.formula, min(since_s, proven.since_s))
+        blame = replace(proven, since_s=breach.since_s, until_s=breach.until_s)
     told = teller.goal(blame) if blame.is_goal else teller.breach(blame)
     t, x, y, z = positions_at(trace.flight.trajectory, np.array([told.time_s]))[0].tolist()
     measured = told.amount is not None and math.isfinite(told.amount)

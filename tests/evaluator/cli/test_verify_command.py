@@ -99,3 +99,25 @@ def test_drift_is_added_to_the_json(verify):
     assert drift["least_room_m"] == pytest.approx(3)
     assert 0.03 < drift["probability"] < 0.5
     assert drift["assumptions"]
+
+
+def test_a_prediction_brings_its_mission_and_its_endurance(verify, tmp_path):
+    task_ir = {"goals": [{"name": "g", "action": "reach", "targets": ["charger_1"]}]}
+    planned = {"decision": "SAT", "task_ir": task_ir, "trajectory": TO_THE_CHARGER}
+    assert verify(planned).code == 0
+    assert "The flight did not reach" in verify(planned | {"trajectory": [[0, 40, 40, 60], [1, 41, 40, 60]]}).out
+    assert "was still flying at 8 s, 2 s past the limit" in verify(planned, "--endurance", 8).out
+    (tmp_path / "p.json").write_text(json.dumps(planned | {"preflight": {"duration_s": 10, "battery_left_s": 2.5}}))
+    assert verify(TO_THE_CHARGER, "--task-ir", tmp_path / "p.json").code == 0
+    assert verify([*TO_THE_CHARGER, [13, 125, 45, 60]], "--task-ir", tmp_path / "p.json").code == 1
+
+
+def test_only_a_clear_pass_exits_0(verify, tmp_path):
+    rows = [f"{t},{40 + t / 2},40,60" for t in range(130)]
+    whole, holed = ("\n".join(["t,x,y,z", *kept]) for kept in (rows, rows[:20] + rows[110:]))
+    assert verify(whole, "--stl", "G(altitude <= 61)", name="f.csv").code == 0
+    close = verify(whole, "--stl", "G(altitude <= 61)", "--position-error", 3, name="f.csv")
+    assert (close.code, "TOO CLOSE TO CALL" in close.out) == (1, True)
+    unseen = verify(holed, "--plot", tmp_path / "f.png", name="f.csv")
+    assert (unseen.code, "no position from 19.0 s to 110.0 s" in unseen.out) == (1, True)
+    assert (tmp_path / "f.png").read_bytes().startswith(b"\x89PNG")

@@ -60,7 +60,7 @@ def test_a_doubtful_table_is_refused_with_the_cause(read, text, cause):
         ("Altitude", 60, None, "above the ground"),
         ("alt", 560, 500, "above sea level"),
         ("Altitude AMSL (ft)", 560 / 0.3048, 500, "above sea level"),
-        ("rel_alt", 60, 500, "t = 0"),
+        ("rel_alt", 60, 500, "count from home"),
     ],
 )
 def test_latitude_and_longitude_and_the_frame_of_heights(read, title, value, ground_m, note):

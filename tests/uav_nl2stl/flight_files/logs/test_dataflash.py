@@ -48,7 +48,8 @@ def write_log(path, layout="POS", heights_m=HEIGHTS_M, missing=()):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_airborne_part_is_judged(riverside, tmp_path, layout):
     flight = read_flight(write_log(tmp_path / "1.BIN", layout), riverside).trajectory
-    assert flight == pytest.approx(np.array([[t, 75.49, 111.18, z] for t, z in enumerate([3, 6, 9, 6, 3])]), abs=0.01)
+    heights_m = [0.2, 3, 6, 9, 6, 3, 0.1]
+    assert flight == pytest.approx(np.array([[t, 75.49, 111.18, z] for t, z in enumerate(heights_m)]), abs=0.01)
     assert verify(flight, riverside, "G(altitude <= 10)").passed
     assert verify(flight, riverside, "G(altitude <= 8)").violated_clause == "G(altitude <= 8)"
 

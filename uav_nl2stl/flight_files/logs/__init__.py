@@ -1,0 +1,1 @@
+"""Autopilots' and aircraft's logs, and tables of positions."""

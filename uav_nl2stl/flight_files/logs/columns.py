@@ -1,0 +1,85 @@
+"""Which columns of a table are its time, its position and its height, and in what units."""
+
+import re
+from dataclasses import dataclass
+
+from uav_nl2stl.flight_files.logs.fixes import LogError
+from uav_schemas.units import SI_PER_UNIT
+
+_LENGTH = SI_PER_UNIT["length"] | {"metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001}
+_LENGTH |= {"feet": SI_PER_UNIT["length"]["ft"]}
+_TIME = SI_PER_UNIT["time"] | dict.fromkeys(("sec", "secs", "second", "seconds"), 1.0)
+_TIME |= dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), 1e-3)
+_TIME |= dict.fromkeys(("us", "μs", "usec", "microsecond", "microseconds"), 1e-6) | {"ns": 1e-9, "nanoseconds": 1e-9}
+_ANGLE = dict.fromkeys(("deg", "degree", "degrees"), 1.0)
+_SPELLINGS: dict[str, tuple[dict[str, float], tuple[str, ...]]] = {
+    "t": (
+        _TIME,
+        (
+            "t time timestamp timeboot",
+            "osdflytime clockoffsettime offsettime elapsed elapsedtime flighttime unixtime epoch",
+            "datetime datetimeutc timeutc timestamputc utc customdatetime customupdatetime",
+        ),
+    ),
+    "x": (_LENGTH, ("x",)),
+    "y": (_LENGTH, ("y",)),
+    "lon": (
+        _ANGLE,
+        ("lon lng long longitude", "osdlongitude imuatti0longitude", "gpslon gpslong gpslongitude gps0long"),
+    ),
+    "lat": (_ANGLE, ("lat latitude", "osdlatitude imuatti0latitude", "gpslat gpslatitude gps0lat")),
+    "z": (_LENGTH, ("z",)),
+    "home": (
+        _LENGTH,
+        (
+            "relalt altrel relativealt relativealtitude relhomealt heightabovetakeoff heightabovehome",
+            "osdheight generalrelativeheight imuatti0relativeheightc relativeheight ascent",
+        ),
+    ),
+    "terrain": (_LENGTH, ("agl altagl altitudeagl heightagl", "heightabovegroundatdronelocation")),
+    "sea": (
+        _LENGTH,
+        (
+            "amsl msl altamsl altmsl altitudeamsl altitudemsl altitudeabovesealevel absalt absolutealtitude",
+            "osdaltitude gpsheightmsl gps0heightmsl gpsalt gpsaltitude ele elevation",
+        ),
+    ),
+    "unsaid": (_LENGTH, ("alt altitude", "height")),
+}
+"""For each role: its units, and its titles without case or punctuation, in ranks from the best."""
+_HEIGHTS = ("z", "home", "terrain", "sea", "unsaid")
+
+
+@dataclass(frozen=True)
+class TableColumn:
+    role: str
+    title: str
+    position: int
+    scale: float | None
+    """To metres, seconds or degrees. None if the title names no unit."""
+
+
+def find_columns(titles: list[str]) -> list[TableColumn] | None:
+    """Time, x or longitude, y or latitude, and height. None if these titles are no header."""
+    found: dict[str, dict[int, list[TableColumn]]] = {}
+    for position, title in enumerate(titles):
+        words = re.findall(r"[^\W_]+", re.sub(r"(?<=Time)(?=[MU]S$)", " ", title).casefold())
+        for role, (units, ranks) in _SPELLINGS.items():
+            has_unit = len(words) > 1 and words[-1] in units
+            name, scale = ("".join(words[:-1]), units[words[-1]]) if has_unit else ("".join(words), None)
+            for rank, spellings in enumerate(ranks):
+                if name in spellings.split():
+                    found.setdefault(role, {}).setdefault(rank, []).append(TableColumn(role, title, position, scale))
+    plane = ("x", "y") if "x" in found and "y" in found else ("lon", "lat")
+    roles = ("t", *plane, next((role for role in _HEIGHTS if role in found), "z"))
+    if any(role not in found for role in roles):
+        return None
+    return [_one_of(found[role][min(found[role])]) for role in roles]
+
+
+def _one_of(columns: list[TableColumn]) -> TableColumn:
+    """Exporters write a quantity twice, once with its unit, as in `OSD.flyTime` and `OSD.flyTime [s]`."""
+    first, *others = [column for column in columns if column.scale] or columns
+    if others and len({column.scale for column in (first, *others)}) == 1:
+        raise LogError(f"{first.title!r} and {others[0].title!r} mean the same; rename or remove one")
+    return first

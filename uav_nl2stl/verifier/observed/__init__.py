@@ -1,0 +1,1 @@
+"""Judging a log: positions with an error, and times that nobody saw."""
