@@ -33,8 +33,8 @@ Each task is an instruction, a start and a map. Answer once, by thought alone. W
 
 {"id": "...", "decision": "SAT" or "UNSAT" or "NEED_CLARIFICATION", "task_ir": {...}}
 
-Give the TaskIR with SAT and with UNSAT; spans may be left out. A planner flies the TaskIR of a SAT answer, and the flight
-is judged against the true meaning. Whether the mission can be flown at all is for you to decide.
+Give the TaskIR with SAT and with UNSAT; spans may be left out. A planner flies the TaskIR of a SAT answer, and the
+flight is judged against the true meaning. Whether the mission can be flown at all is for you to decide.
 
 A map lists `id | names | address | z | when active | footprint corners`; an id begins with its kind or category.
 """
@@ -78,7 +78,8 @@ def _evidence_lines(task: Task, world: World, reason: str) -> Iterator[str]:
     yield f"LABEL: {task.satisfiability_label} {reason}"
     yield from (f"  place: {a.text!r} = {list(a.entity_ids)} ({a.role})" for a in task.entity_annotations)
     for doubt in TaskIR.model_validate_json(task.gold_task_ir).uncertainty:
-        yield f"  question: {doubt.text!r} ({doubt.reason}); the reply is {task.clarification and task.clarification.answer!r}"
+        reply = task.clarification and task.clarification.answer
+        yield f"  question: {doubt.text!r} ({doubt.reason}); the reply is {reply!r}"
     meant = TaskIR.model_validate_json(task.clarification.task_ir if task.clarification else task.gold_task_ir)
     yield from (f"  readback: {line}" for line in read_back(lower(meant, world, task.initial_state), world))
     if task.reference_trajectory:

@@ -65,7 +65,7 @@ class Task(Record):
     satisfiability_label: Label
     reference_trajectory: Waypoints | None
     failure_type: str | None = Field(description="The defect put into the task; null for SAT")
-    oracle_cost: float | None = Field(description="The least flight time on the lattice, in seconds")
+    oracle_cost: float | None = Field(description="The least flight time that the reference planner finds, in seconds")
     task_type: TaskType
     tags: tuple[str, ...]
     grade: int | None = added(description="Difficulty, from 1 to 3; its causes are among the tags")
@@ -96,4 +96,4 @@ class ManifestRow(Record):
     paraphrase_id: str
     satisfiability_label: Label
     certificate: Certificate | None = None
-    twin_id: str | None = Field(None, description="A task that differs in one number or map fact, and in its label")
+    twin_id: str | None = Field(None, description="A task that differs in one word, number or map fact")

@@ -7,7 +7,7 @@ def test_private_data_can_be_run_and_scored_and_is_not_written_over(cli, tmp_pat
     data, run = tmp_path / "data", tmp_path / "run"
     generate = ("generate", "--out", data, "--seed", 7, "--split", "test", "--size", 3)
     assert cli(*generate).code == 0
-    assert cli("run", "hover", "--split", "test", "--data", data, "--out", run).code == 0
+    assert cli("run", "template", "--split", "test", "--data", data, "--out", run).code == 0
     assert dataset_info(data).hash in cli("submit", run, "--split", "test", "--data", data, "--json").out
     refused = cli(*generate)
     assert (refused.code, "--replace" in refused.err) == (2, True)

@@ -9,7 +9,7 @@ from random import Random
 from uav_generator.graded.bank import WrittenInstruction, load_wordings
 from uav_generator.graded.meaning import TIME_LIMITS
 
-SIZES = {"train": 800, "dev": 250, "test": 400, "stress": 150}
+SIZES = {"train": 600, "dev": 250, "test": 500, "stress": 150}
 _TASKS_A_TOWN = 16
 _LOOSELY_BOUNDED = ("orbit", "survey", "follow", "repeat", "gap_max", "response", "once", "tether", "speed", "ceiling")
 
