@@ -95,7 +95,7 @@ def _write_parts(
     conventions = re.findall(r"^## Conventions$.*?(?=^## )", dataset, re.DOTALL | re.MULTILINE)
     rules = [_TASK] * (stem.name == "tasks") + [missions[missions.index("## The world") :], *conventions]
     write_atomically(stem.with_name("rules.md"), "\n".join(rules))
-    parts = defaultdict(list)
+    parts: dict[int, list[str]] = defaultdict(list)
     for number, (map_id, own) in enumerate(groupby(tasks, key=lambda task: task.map_id)):
         parts[number % _PARTS + 1] += [*_map_lines(maps[map_id]), *(line for task in own for line in lines_of(task))]
     for number, lines in parts.items():

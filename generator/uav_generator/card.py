@@ -42,7 +42,10 @@ def _table(version: str) -> str:
 
 
 def _statistics(split: str, version: str) -> Mapping[str, float]:
-    tasks, used = load_dataset(split, version=version), {row.paraphrase_id for row in load_manifest(split, version=version)}
+    tasks, used = (
+        load_dataset(split, version=version),
+        {row.paraphrase_id for row in load_manifest(split, version=version)},
+    )
 
     def counts(heading: str, names: Iterable[object], found: Iterable[object]) -> dict[str, int]:
         counter = Counter(found)

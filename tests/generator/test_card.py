@@ -8,9 +8,9 @@ import pytest
 
 from uav_generator.card import CARD, current_card
 from uav_generator.folder_card import CARD_FILE, CROISSANT_FILE, describe_folder
-from uav_schemas.files import read_text
 from uav_nl2stl.dataset import data_folder, dataset_info, load_dataset, load_maps
 from uav_schemas import SPLITS, Task, WorldMap
+from uav_schemas.files import read_text
 
 ADDED = ("grade", "pair_id", "clarification", "conflict")
 

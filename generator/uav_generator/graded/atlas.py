@@ -65,5 +65,5 @@ class TownAtlas:
         gaps = np.delete(scores - scores[:, [pool.index(place)]], pool.index(place), axis=1)
         ahead, behind = (gaps <= -margin).all(axis=0), (gaps >= margin).all(axis=0)
         others = [other for other in pool if other != place]
-        counted = [place, *(other for other, is_ahead in zip(others, ahead, strict=True) if is_ahead)]
+        counted = [place, *(others[at] for at in np.flatnonzero(ahead))]
         return len(counted) - 1 if (ahead | behind).all() and self.shut.isdisjoint(counted) else None

@@ -69,9 +69,10 @@ def measure_time_limit(casting: Casting, demand: Demand, flight: Floats) -> Time
 
 def time_taken_s(casting: Casting, demand: Demand, flight: Floats) -> float:
     """The least whole number of seconds that the limit could be for this flight; for the whole flight, its length."""
+    length_s = float(flight[-1, 0])
     if "goal" not in demand.slots:
-        return float(flight[-1, 0])
-    low_s, high_s = 1, math.ceil(flight[-1, 0]) + 1
+        return length_s
+    low_s, high_s = 1, math.ceil(length_s) + 1
     while high_s - low_s > 1:
         middle_s = (low_s + high_s) // 2
         kept = passes(flight, with_limit(casting, demand, middle_s))

@@ -31,4 +31,4 @@ def vocabulary_of(split: str) -> TownVocabulary:
     side = "test" if split == "stress" else split
     own = {name: {key: each[_SIDES.index(side)] for key, each in tables[name].items()} for name in ("phrases", "vague")}
     shared = {name: tables[name] for name in ("streets", "zones", "shops", "plurals")}
-    return TownVocabulary(**tables["sides"][side], **shared, **own)
+    return TownVocabulary(**(tables["sides"][side] | shared | own))

@@ -64,7 +64,9 @@ def test_a_flyable_task_has_no_certificate_and_an_impossible_one_no_flight(dev):
 
 def test_a_limit_that_binds_nothing_is_idle(dev):
     entry = next(e for e in dev.labelled(Label.SAT) if len(e.task_ir.metric_bounds) == 1 and not e.task_ir.avoid)
-    doubled = entry.written_ir.model_copy(update={"metric_bounds": (*entry.task_ir.metric_bounds, *entry.written_ir.model_copy(deep=True).metric_bounds)})
+    doubled = entry.written_ir.model_copy(
+        update={"metric_bounds": (*entry.task_ir.metric_bounds, *entry.written_ir.model_copy(deep=True).metric_bounds)}
+    )
     assert list(graded_labels.idle_limits(entry)) == [False]
     assert list(graded_labels.idle_limits(replace(entry, written_ir=doubled))) == [True, True]
 

@@ -70,7 +70,12 @@ def test_an_unknown_version_is_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("slot", "amount", "words", "value"),
-    [("h1", 30, "98 ft", 29.8704), ("v1", 5.1, "18 km/h", 5), ("t1", 61.4, "1 minute 1 second", 61), ("p1", 0.204, "20%", 0.2)],
+    [
+        ("h1", 30, "98 ft", 29.8704),
+        ("v1", 5.1, "18 km/h", 5),
+        ("t1", 61.4, "1 minute 1 second", 61),
+        ("p1", 0.204, "20%", 0.2),
+    ],
 )
 def test_an_amount_is_worth_what_its_words_say(slot, amount, words, value):
     said = SpokenUnits(("ft", 0.3048), ("km/h", 1 / 3.6), ("minutes", "seconds")).say(slot, amount)
