@@ -54,7 +54,7 @@ def fly_through(stops: Iterable[RouteStop], task: AgentInput, *, braking: bool) 
     flight: Waypoints = [(0.0, *task.initial_state.position)]
     for x, y, z, wait_s, speed_mps in with_vertical_legs(stops, task):
         now_s, *here = flight[-1]
-        if least_s := leg_s(here, (x, y, z), task, speed_mps):
+        if least_s := _least_leg_s(here, (x, y, z), task, speed_mps):
             flight += _leg(
                 now_s, here, (x, y, z), least_s, _ACCEL_SHARE * rules.max_accel_mps2 if braking else math.inf
             )
@@ -64,7 +64,7 @@ def fly_through(stops: Iterable[RouteStop], task: AgentInput, *, braking: bool) 
     return flight
 
 
-def leg_s(here: Sequence[float], there: Sequence[float], task: AgentInput, speed_mps: float = math.inf) -> float:
+def _least_leg_s(here: Sequence[float], there: Sequence[float], task: AgentInput, speed_mps: float = math.inf) -> float:
     """The least time of a straight leg."""
     rules = task.map.rules
     return max(
@@ -74,11 +74,13 @@ def leg_s(here: Sequence[float], there: Sequence[float], task: AgentInput, speed
 
 def _leg(now_s: float, here: Sequence[float], there: Sequence[float], least_s: float, accel_mps2: float) -> Waypoints:
     """From rest to rest, with a trapezoid of speed."""
+    if accel_mps2 == math.inf:
+        return [(_later(now_s, least_s), there[0], there[1], there[2])]
     length_m = math.dist(here, there)
     ramp_s = min(length_m / least_s / accel_mps2, math.sqrt(length_m / accel_mps2), _MOST_RAMP_S)
     ramp_ticks, cruise_ticks = _ticks(ramp_s), _ticks(max(least_s, ramp_s))
     ramp = np.arange(1, ramp_ticks + 1)
-    gained = ramp**2 / (2 * max(ramp_ticks, 1) * cruise_ticks)
+    gained = ramp**2 / (2 * ramp_ticks * cruise_ticks)
     end = cruise_ticks + ramp_ticks
     shares = dict(
         zip([*ramp.tolist(), *(end - ramp).tolist()], [*gained.tolist(), *(1 - gained).tolist()], strict=True)
@@ -91,8 +93,9 @@ def _leg(now_s: float, here: Sequence[float], there: Sequence[float], least_s: f
 
 
 def _later(now_s: float, span_s: float) -> float:
-    return (round(now_s * _TICKS_PER_S) + _ticks(span_s)) / _TICKS_PER_S
+    """Rounded up to a hundredth of a second."""
+    return (round(now_s * 100) + max(math.ceil(span_s * 100 - 1e-7), 1)) / 100
 
 
 def _ticks(span_s: float) -> int:
-    return max(math.ceil(span_s * _TICKS_PER_S - 1e-9), 1) if span_s > 0 else 0
+    return max(math.ceil(span_s * _TICKS_PER_S - 1e-9), 1)

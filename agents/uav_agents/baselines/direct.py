@@ -56,7 +56,7 @@ def _flight(route: Route, task: AgentInput) -> Waypoints:
     if not route.hurry:
         flight = fly_through(route.stops(), task, braking=True)
         try:
-            if verify(flight, task.map, start=task.initial_state).passed:
+            if verify(flight, task.map, start=task.initial_state, land_anywhere=True).passed:
                 return flight
         except TrajectoryError:
             return flight

@@ -23,10 +23,9 @@ class PromptOnly(ChatAgent):
         if example.gold.gold_stl is None:
             yield pose_example(example), FormulaReply(decision="ASK", reason=reason_of(example))
         else:
-            yield (
-                pose_example(example),
-                FormulaReply(decision="FLY", stl=example.gold.gold_stl, ltl=example.gold.gold_ltl or ""),
-            )
+            # In the wider language, the two formulas together may not fit one reply.
+            ltl = "" if self.wide else example.gold.gold_ltl or ""
+            yield pose_example(example), FormulaReply(decision="FLY", stl=example.gold.gold_stl, ltl=ltl)
 
     def converse(self, dialogue: Dialogue) -> Prediction:
         answer = dialogue.ask(self.pose(dialogue.task), FormulaReply)

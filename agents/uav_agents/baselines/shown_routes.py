@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
-from uav_agents.baselines.autopilot import RouteStop, fly_through, leg_s
+from uav_agents.baselines.autopilot import RouteStop, fly_through
 from uav_agents.examples import Example
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.logic import parse
@@ -16,6 +16,7 @@ from uav_nl2stl.world import World
 from uav_nl2stl.world.trajectory import positions_at
 
 _TOLERANCES_M = (6.0, 2.0, 0.7, 0.25, 0.08, 0.02)
+_HASTES = (1.0, 1.03, 2.0)
 _SLOW_MPS = 0.05
 
 
@@ -33,8 +34,9 @@ def fewest_stops(example: Example) -> list[RouteStop]:
     if example.gold.reference_trajectory is None:
         return []
     points, stops = np.array(example.gold.reference_trajectory), list[RouteStop]()
-    for tolerance_m in _TOLERANCES_M:
-        if passes(stops := list(_as_stops(_thinned(points, tolerance_m), example)), example):
+    top_mps = float(np.max(np.linalg.norm(np.diff(points[:, 1:], axis=0), axis=1) / np.diff(points[:, 0]), initial=0))
+    for tolerance_m, haste in product(_TOLERANCES_M, _HASTES):
+        if passes(stops := list(_as_stops(_thinned(points, tolerance_m), top_mps, haste)), example):
             break
     else:
         return stops
@@ -71,16 +73,11 @@ def _thinned(points: Floats, tolerance_m: float) -> Floats:
         kept.add(int(errors_m.argmax()))
 
 
-def _as_stops(points: Floats, example: Example) -> Iterator[RouteStop]:
-    """Each leg is as slow as keeps the flight from running ahead of the reference, which may matter."""
-    now_s = 0.0
-    for (began_s, *here), (due_s, *there) in pairwise(points.tolist()):
-        x, y, z = there
-        length_m, span_s = math.dist(here, there), due_s - began_s
-        if length_m < _SLOW_MPS * span_s:
-            stop = RouteStop(x, y, z, round(span_s, 1))
-            now_s += stop.wait_s + 0.1
+def _as_stops(points: Floats, top_mps: float, haste: float) -> Iterator[RouteStop]:
+    """Each leg at the reference's mean speed there times `haste`, but never above its highest."""
+    for (began_s, *here), (due_s, x, y, z) in pairwise(points.tolist()):
+        speed_mps = math.dist(here, (x, y, z)) / (due_s - began_s)
+        if speed_mps < _SLOW_MPS:
+            yield RouteStop(x, y, z, round(due_s - began_s, 1))
         else:
-            stop = RouteStop(x, y, z, 0.0, math.ceil(100 * length_m / max(due_s - now_s, 0.97 * span_s)) / 100)
-            now_s += math.ceil(10 * leg_s(here, there, example.input, stop.speed_mps)) / 10
-        yield stop
+            yield RouteStop(x, y, z, 0.0, math.floor(100 * min(speed_mps * haste, top_mps)) / 100)
