@@ -1,8 +1,8 @@
 """The model as the author of plans, rules and contracts. Every method asks through this, with one system prompt."""
 
 import json
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from pydantic import RootModel
 
@@ -20,6 +20,8 @@ _MOST_CHARS = {"thought": 120, "critique": 200, "instructions": 320}
 """Of each kind of prose, when replies are constrained: a small model does not stop by itself."""
 _MOST_ARMS = 6
 _MOST_LITERALS = 3
+
+T = TypeVar("T")
 
 
 class _TextFields(RootModel[dict[str, str]]):
@@ -67,6 +69,10 @@ class Author:
         if not (answer := reply.parse(_TextFields).root.get(keys[-1], "").strip()):
             raise ReplyError(f"the reply has no {keys[-1]}")
         return answer, Message("assistant", reply.text)
+
+    def each(self, write: Callable[[str], T], tasks: Iterable[str]) -> list[T]:
+        """For requests that do not depend on one another, so that a subclass may put them together."""
+        return [write(task) for task in tasks]
 
     def prose(self, key: str, request: str, *, sample: int = 0) -> str | None:
         try:

@@ -4,7 +4,7 @@ It holds no state of its own: every request is a function of the replies before 
 replies, running it again replays what was done and goes on from there.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle, islice
 from statistics import fmean
 
@@ -14,7 +14,7 @@ from uav_agents.skills.feedback import loss_text
 from uav_agents.skills.scoring import score_draft
 from uav_agents.skills.synthesis import faults
 from uav_schemas.errors import InputError
-from uav_schemas.skills import Optimisation, OptimisationStep, PlanScore, Skill, SkillSettings
+from uav_schemas.skills import Optimisation, OptimisationStep, PlanScore, Skill, SkillSettings, SkillTask
 
 Gradient = Callable[[str, Sequence[PlanDraft]], str]
 """From a text and the plans written from it to feedback, which is empty when all of them pass."""
@@ -50,15 +50,18 @@ def _optimise(
     if not tasks.train or not tasks.validation:
         raise InputError(f"{platform.name} needs train and validation tasks to optimise on")
 
+    def drafted(text: str, chosen: Iterable[SkillTask]) -> list[PlanDraft]:
+        return author.each(lambda task: author.draft(task, text, rule), (task.prompt for task in chosen))
+
     def validated(text: str) -> tuple[PlanScore, ...]:
-        drafts = ((task, author.draft(task.prompt, text, rule)) for task in tasks.validation)
+        drafts = zip(tasks.validation, drafted(text, tasks.validation), strict=True)
         return tuple(score_draft(draft, platform, task, rule, settings.episodes) for task, draft in drafts)
 
     best = OptimisationStep(gradient="", text=start, validation=validated(start), kept=True)
     steps, stream = [best], cycle(tasks.train)
     for number in range(1, settings.steps + 1):
         batch = islice(stream, min(settings.batch, len(tasks.train)))
-        feedback = gradient(best.text, [author.draft(task.prompt, best.text, rule) for task in batch])
+        feedback = gradient(best.text, drafted(best.text, batch))
         request = PROMPT.part("rewrite", text=best.text, gradient=feedback)
         text = (feedback and author.prose("instructions", request, sample=number)) or best.text
         scores = best.validation if text == best.text else validated(text)
