@@ -9,7 +9,7 @@ from uav_nl2stl.logic.formula import TRUE
 from uav_nl2stl.mission import Mission
 from uav_nl2stl.planning import FlightOptions, FlightOutcome, FlightStatus, fly, fly_mission
 from uav_nl2stl.world import World
-from uav_schemas import AgentInput, Decision, Diagnostic, InputError, Stage, Status
+from uav_schemas import AgentInput, Decision, Diagnostic, InitialState, InputError, Stage, Status
 
 _DECISIONS = {
     FlightStatus.FLOWN: Decision.SAT,
@@ -30,15 +30,22 @@ class BaselineAnswer:
 
 def flown(specification: Formula | Mission, task: AgentInput, budget: Budget) -> BaselineAnswer:
     world, options = World.of(task.map), FlightOptions(timeout_s=budget.plan_timeout_s)
+    return _answer(fly_specification(specification, world, task.initial_state, options))
+
+
+def fly_specification(
+    specification: Formula | Mission, world: World, start: InitialState, options: FlightOptions
+) -> FlightOutcome:
+    """A formula that the planner for formulas cannot take is flown as the mission that it spells."""
     if isinstance(specification, Mission):
-        return _answer(fly_mission(specification, world, task.initial_state, options))
-    flight = fly(specification, world, task.initial_state, options)
+        return fly_mission(specification, world, start, options)
+    flight = fly(specification, world, start, options)
     if flight.status is FlightStatus.UNSUPPORTED and (form := lifted(specification, world)).visits:
         try:
-            flight = fly_mission(Mission(specification, TRUE, form), world, task.initial_state, options)
+            flight = fly_mission(Mission(specification, TRUE, form), world, start, options)
         except InputError as error:
             flight = FlightOutcome(FlightStatus.UNSUPPORTED, reason=str(error))
-    return _answer(flight)
+    return flight
 
 
 def _answer(flight: FlightOutcome) -> BaselineAnswer:

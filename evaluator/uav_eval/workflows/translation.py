@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from uav_agents.baselines.outcome import fly_specification
 from uav_eval.answer import GoldTask
 from uav_eval.evaluation import Evaluation, evaluate_submission
 from uav_eval.reading import ParsedSpecification, read
@@ -11,7 +12,7 @@ from uav_eval.scorer import Scorer
 from uav_eval.submission import Source, read_submission
 from uav_nl2stl.logic import Formula
 from uav_nl2stl.mission import Mission, MissionError, NormalForm, compile_form
-from uav_nl2stl.planning import FlightOptions, FlightOutcome, FlightStatus, fly, fly_mission
+from uav_nl2stl.planning import FlightOptions, FlightOutcome, FlightStatus, fly_mission
 from uav_schemas import Decision, Label, Prediction, SubmissionInfo
 from uav_schemas.files import PathLike
 from uav_schemas.submission import Waypoints
@@ -74,15 +75,10 @@ class _Translation:
         if self._is_gold and (reference is None or self._meets_own(reference)):
             # The task holds the planner's answer to this very mission, so a right translation does not wait on luck.
             return {"decision": Decision(task.satisfiability_label), "trajectory": reference}
-        start = task.initial_state
-        outcome = (
-            fly_mission(self._mission, world, start, _OPTIONS)
-            if self._mission
-            else fly(self._formula, world, start, _OPTIONS)
-        )
+        outcome = fly_specification(self._mission or self._formula, world, task.initial_state, _OPTIONS)
         flight = _points(outcome)
         if flight is None and outcome.status is not FlightStatus.IMPOSSIBLE:
-            # The planner for formulas knows neither terrain nor every atom, but any flight can be checked against one.
+            # No planner knows every shape of formula, but any flight can be checked against one.
             meeting = (each for each in self._nearby_flights() if self._meets_own(each))
             flight = min(meeting, key=lambda each: each[-1][0], default=None)
         decision = Decision.SAT if flight else Decision.UNSAT if outcome.status in _REFUTED else Decision.TIMEOUT
