@@ -3,13 +3,15 @@
 python -m benchmarks.blind ask DIR       writes the rules and the inputs of a sample, with no gold
 python -m benchmarks.blind score DIR     scores DIR/answers*.jsonl
 python -m benchmarks.blind review DIR    writes the same tasks with label, readback and evidence
+
+The model writes a TaskIR, which the reference planner flies; or, with --own-flights, the flight itself.
 """
 
 import argparse
-import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from random import Random
@@ -18,6 +20,7 @@ from pydantic import ValidationError
 from statsmodels.stats.proportion import proportion_confint
 
 from uav_eval import Scorer
+from uav_eval.answer import GoldTask
 from uav_nl2stl.dataset import data_folder, load_manifest, load_maps
 from uav_nl2stl.mission import lower, read_back
 from uav_nl2stl.planning import FlightOptions, FlightStatus, fly_mission
@@ -31,13 +34,18 @@ _TASK = """# Your task
 
 Each task is an instruction, a start and a map. Answer once, by thought alone. Write one line of JSON for each:
 
-{"id": "...", "decision": "SAT" or "UNSAT" or "NEED_CLARIFICATION", "task_ir": {...}}
-
-Give the TaskIR with SAT and with UNSAT; spans may be left out. A planner flies the TaskIR of a SAT answer, and the
-flight is judged against the true meaning. Whether the mission can be flown at all is for you to decide.
+{{"id": "...", "decision": "SAT" or "UNSAT" or "NEED_CLARIFICATION", {}
 
 A map lists `id | names | address | z | when active | footprint corners`; an id begins with its kind or category.
 """
+_WITH_PLANNER = """"task_ir": {...}}
+
+Give the TaskIR with SAT and with UNSAT; spans may be left out. A planner flies the TaskIR of a SAT answer, and the
+flight is judged against the true meaning. Whether the mission can be flown at all is for you to decide."""
+_OWN_FLIGHT = """"trajectory": [[t, x, y, z], ...]}
+
+Give the trajectory with SAT alone. It is judged against the true meaning and the standing rules, exactly and on whole
+segments. Acceleration is not bounded. No TaskIR is wanted: its description below says what the words demand."""
 
 
 def sample_of(tasks: list[Task], size: int) -> list[Task]:
@@ -57,7 +65,7 @@ def sample_of(tasks: list[Task], size: int) -> list[Task]:
 
 
 def _map_lines(world_map: WorldMap) -> Iterator[str]:
-    yield f"\n## Map {world_map.map_id}\nrules: {world_map.rules.model_dump_json()}"
+    yield f"\n## Map {world_map.map_id}\nsize: {list(world_map.size)}\nrules: {world_map.rules.model_dump_json()}"
     if terrain := world_map.terrain:
         yield f"ground heights every {terrain.cell_m:g} m; each line runs east from x = 0, and the first is y = 0:"
         yield from (" ".join(f"{height:g}" for height in row) for row in terrain.heights_m)
@@ -89,11 +97,11 @@ def _evidence_lines(task: Task, world: World, reason: str) -> Iterator[str]:
 
 
 def _write_parts(
-    stem: Path, tasks: list[Task], maps: dict[str, WorldMap], lines_of: Callable[[Task], Iterator[str]]
+    stem: Path, preface: str, tasks: list[Task], maps: dict[str, WorldMap], lines_of: Callable[[Task], Iterator[str]]
 ) -> None:
     missions, dataset = (read_text(_DOCS / name) for name in ("missions.md", "dataset.md"))
     conventions = re.findall(r"^## Conventions$.*?(?=^## )", dataset, re.DOTALL | re.MULTILINE)
-    rules = [_TASK] * (stem.name == "tasks") + [missions[missions.index("## The world") :], *conventions]
+    rules = [preface, missions[missions.index("## The world") :], *conventions]
     write_atomically(stem.with_name("rules.md"), "\n".join(rules))
     parts: dict[int, list[str]] = defaultdict(list)
     for number, (map_id, own) in enumerate(groupby(tasks, key=lambda task: task.map_id)):
@@ -102,38 +110,52 @@ def _write_parts(
         write_atomically(stem.with_name(f"{stem.name}-{number}.md"), "\n".join(lines) + "\n")
 
 
-def _successes(task: Task, answer: dict[str, object], world: World, scorer: Scorer) -> tuple[bool, bool]:
+def _by_own_flight(case: GoldTask, answer: dict[str, object], scorer: Scorer) -> dict[str, bool]:
+    row = {"decision": answer.get("decision", "ERROR"), "trajectory": answer.get("trajectory")}
+    score = scorer.score({"instruction_id": case.task.instruction_id, **row})
+    return {
+        "Task success": score.success,
+        "Right decision": score.decision.value == score.label.value if score.decision else False,
+        "Falsely called safe": bool(score.false_safe),
+    }
+
+
+def _by_planner(case: GoldTask, answer: dict[str, object], scorer: Scorer) -> dict[str, bool]:
     """By the model's own decision; and with the planner deciding, from its TaskIR, between SAT and UNSAT."""
-    label, decision = task.satisfiability_label, answer.get("decision")
-    if Label.NEED_CLARIFICATION in (label, decision):
-        return label == decision, label == decision
-    try:
-        task_ir = TaskIR.model_validate(answer.get("task_ir"))
-        outcome = fly_mission(task_ir, world, task.initial_state, FlightOptions(smooth=False, timeout_s=300))
-    except (InputError, ValidationError):
-        return label == decision == Label.UNSAT, False
-    if label is Label.UNSAT:
-        return decision == label, outcome.status is FlightStatus.IMPOSSIBLE
-    flight = None if outcome.trajectory is None else outcome.trajectory.tolist()
-    flown = scorer.score({"instruction_id": task.instruction_id, "decision": "SAT", "trajectory": flight}).success
-    return flown and decision == label, flown
+    task, decision = case.task, answer.get("decision")
+    label = task.satisfiability_label
+    own = planners = label == decision
+    if Label.NEED_CLARIFICATION not in (label, decision):
+        status = flight = None
+        with suppress(InputError, ValidationError):
+            task_ir = TaskIR.model_validate(answer.get("task_ir"))
+            outcome = fly_mission(task_ir, case.world, task.initial_state, FlightOptions(smooth=False, timeout_s=300))
+            status, flight = outcome.status, None if outcome.trajectory is None else outcome.trajectory.tolist()
+        if label is Label.UNSAT:
+            planners = status is FlightStatus.IMPOSSIBLE
+        else:
+            planners = _by_own_flight(case, {"decision": "SAT", "trajectory": flight}, scorer)["Task success"]
+            own = own and planners
+    return {"Task success": own, "With the planner deciding": planners}
 
 
-def _score(folder: Path, tasks: list[Task], maps: dict[str, WorldMap], scorer: Scorer) -> None:
+def _score(folder: Path, tasks: list[Task], scorer: Scorer, own_flights: bool) -> None:
     answers = {row["id"]: row for path in sorted(folder.glob("answers*.jsonl")) for _, row in read_json_lines(path)}
-    groups, scores = defaultdict(list), {}
+    judge, groups = _by_own_flight if own_flights else _by_planner, defaultdict(list)
+    scores = {
+        t.instruction_id: judge(scorer.case(t.instruction_id), answers.get(t.instruction_id, {}), scorer) for t in tasks
+    }
     for task in tasks:
-        answer = answers.get(task.instruction_id, {})
-        scores[task.instruction_id] = _successes(task, answer, World.of(maps[task.map_id]), scorer)
         for group in ("all", f"grade {task.grade}", f"label {task.satisfiability_label}"):
             groups[group].append(scores[task.instruction_id])
-    write_atomically(folder / "scores.json", json.dumps(scores, indent=0))
     print(f"{len(answers.keys() & scores.keys())} of {len(tasks)} answered; data {scorer.dataset.hash:.12}\n")
-    print("| Tasks | n | Alone | With the planner deciding |\n|---|--:|--:|--:|")
+    columns = list(groups["all"][0])
+    print(f"| Tasks | n | {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) + 1)}")
     for group, rows in sorted(groups.items()):
-        counts = [sum(column) for column in zip(*rows, strict=True)]
+        counts = [sum(row[column] for row in rows) for column in columns]
         intervals = ((count / len(rows), *proportion_confint(count, len(rows), method="wilson")) for count in counts)
         print(f"| {group} | {len(rows)} | {' | '.join('{:.2f} ({:.2f} to {:.2f})'.format(*i) for i in intervals)} |")
+    print("\nFailed:", *(task_id for task_id, score in scores.items() if not score["Task success"]))
 
 
 def main() -> None:
@@ -143,14 +165,16 @@ def main() -> None:
     parser.add_argument("--split", default="test")
     parser.add_argument("--size", type=int, default=100)
     parser.add_argument("--data", type=Path, help="a folder from `uav-eval generate`; default: data 2.0.0")
+    parser.add_argument("--own-flights", action="store_true", help="the model has no planner")
     options = parser.parse_args()
     data = options.data or data_folder(version="2.0.0")
     scorer, maps = Scorer(options.split, data=data), load_maps(options.split, data)
     tasks = sample_of(list(scorer.tasks.values()), options.size)
     if options.action == "score":
-        _score(options.folder, tasks, maps, scorer)
+        _score(options.folder, tasks, scorer, options.own_flights)
     elif options.action == "ask":
-        _write_parts(options.folder / "tasks", tasks, maps, _input_lines)
+        preface = _TASK.format(_OWN_FLIGHT if options.own_flights else _WITH_PLANNER)
+        _write_parts(options.folder / "tasks", preface, tasks, maps, _input_lines)
     else:
         proofs = {row.instruction_id: row.certificate for row in load_manifest(options.split, data)}
 
@@ -158,7 +182,7 @@ def main() -> None:
             proof = proofs[task.instruction_id]
             return _evidence_lines(task, World.of(maps[task.map_id]), proof.reason if proof else "")
 
-        _write_parts(options.folder / "review", tasks, maps, lines_of)
+        _write_parts(options.folder / "review", "", tasks, maps, lines_of)
 
 
 if __name__ == "__main__":
