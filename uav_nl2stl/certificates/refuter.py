@@ -156,7 +156,11 @@ class Refuter:
         needed_s = bound.earliest_end_s()
         yield from too_short("the flight", needed_s, self._end_s)
         if needed_s == math.inf:
-            yield Certificate(CertificateKind.DEADLINE, "no order of the goals keeps to all the time limits")
+            reason = "no order of the goals keeps to all the time limits"
+            if shutting := dict.fromkeys(visit.name for visit in bound.visits if bound.shuts_for_good(visit)):
+                places = " and ".join(shutting)
+                reason = f"a no-fly zone closes {places} in mid-flight, and no allowed order of the goals is in time"
+            yield Certificate(CertificateKind.DEADLINE, reason)
 
 
 def _is_place(state: f.Formula) -> bool:

@@ -109,6 +109,9 @@ class TimeBound:
                     opens_s = np.where(beyond_m > 0, phase.high + beyond_m / self._speed_mps, 0.0)
                     boxes.opens_s = np.maximum(boxes.opens_s, opens_s)
 
+    def shuts_for_good(self, visit: RequiredVisit) -> bool:
+        return any(phase.high == math.inf and shut.all() for phase, shut in self._boxes[visit].closures)
+
     def add_lags(self) -> None:
         """Put each visit off by the waits that have to come before it."""
         for visit in sorted(self.visits, key=lambda visit: len(visit.after)):

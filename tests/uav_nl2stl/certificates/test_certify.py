@@ -143,3 +143,8 @@ def test_a_formula_outside_the_fragment_proves_nothing(riverside):
 def test_an_unknown_place_is_refused(riverside):
     with pytest.raises(InputError, match="pad_Z"):
         certify(parse("F in(pad_Z)"), riverside, START)
+
+
+def test_a_place_that_closes_too_soon_is_named_as_the_cause(riverside):
+    world = world_of(riverside, YARD, box("fire", "no_fly_zone", 230, 230, 270, 270, active=(10, None)))
+    assert "a no-fly zone closes yard" in certify(parse("F in(yard) & G(time <= 100)"), world, START).reason
