@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from uav_nl2stl.arrays import Floats, Integers
+from uav_nl2stl.arrays import Floats, Integers, kernel
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.trace import SAMPLES_PER_S
 from uav_nl2stl.mission.atoms import manoeuvre_band_m
@@ -105,7 +105,9 @@ class Flight:
         """When the signed distance behind `clearance` or one of ENTITY_SIGNALS is at most `level`."""
         world, points = self.world, self.trajectory
         if isinstance(place, f.Point):
-            return periods.merged(_times_near_point(points, place, level), self.duration_s)
+            return periods.merged(
+                _times_near_point(points, float(place.x), float(place.y), float(level)), self.duration_s
+            )
         prisms = world.columns if signal == "dist_xy" else world.prisms
         found: Periods = []
         for layer in self.solid_layers if place is None else [(world.members(place), world.at_all_times)]:
@@ -127,7 +129,10 @@ class Flight:
             x, y, z = points[lowest, 1:]
             for roof in world.roofs_beneath(x, y, z + self.roof_slack_m):
                 spared.setdefault(roof, []).append((points[first, 0], points[last, 0]))
-        layers = [(world.solids[~np.isin(world.solids, list(spared))] if spared else world.solids, world.prisms.active)]
+        others = world.solids
+        for roof in spared:
+            others = others[others != roof]
+        layers = [(others, world.prisms.active)]
         for roof, pieces in spared.items():
             counting = periods.complement(periods.merged(pieces, self.duration_s), self.duration_s)
             for period in periods.intersection(counting, [tuple(world.prisms.active[roof])]):
@@ -139,7 +144,8 @@ class Flight:
     @cached_property
     def rates(self) -> dict[str, Floats]:
         """`speed`, `ground_speed` and `climb` on each segment. A flight of one point is at rest."""
-        steps = np.diff(self.trajectory, axis=0) if len(self.trajectory) > 1 else np.array([[1.0, 0.0, 0.0, 0.0]])
+        points = self.trajectory
+        steps = points[1:] - points[:-1] if len(points) > 1 else np.array([[1.0, 0.0, 0.0, 0.0]])
         with np.errstate(over="ignore"):
             return {
                 "speed": np.sqrt(np.square(steps[:, 1:]).sum(axis=1)) / steps[:, 0],
@@ -153,17 +159,22 @@ class Flight:
         return FlightTrace(self, np.append(np.arange(count) / SAMPLES_PER_S, self.duration_s))
 
 
-def _times_near_point(trajectory: Floats, point: f.Point, radius_m: float) -> Iterator[tuple[float, float]]:
+@kernel
+def _times_near_point(trajectory: Floats, x: float, y: float, radius_m: float) -> Periods:
     """The part of each segment that is within the radius, measured level."""
-    times, offsets = trajectory[:, 0], trajectory[:, 1] - point.x + 1j * (trajectory[:, 2] - point.y)
-    steps = np.diff(offsets)
-    resting = np.abs(steps) < 1e-12
-    # Seen with the segment as the unit of the real axis, the point is at `seen`.
-    seen = -offsets[:-1] / np.where(resting, 1.0, steps)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        half = np.sqrt(np.square(radius_m / np.abs(steps)) - np.square(seen.imag))
-    first = np.where(resting, np.where(np.abs(offsets[:-1]) <= radius_m, 0.0, math.nan), seen.real - half)
-    last = np.where(resting, 1.0, seen.real + half)
-    for row in np.flatnonzero((first <= 1) & (last >= 0)):
-        since, until = np.interp([first[row], last[row]], [0.0, 1.0], times[row : row + 2])
-        yield float(since), float(until)
+    found = [(0.0, 0.0)]
+    found.pop()
+    for row in range(len(trajectory) - 1):
+        offset = complex(trajectory[row, 1] - x, trajectory[row, 2] - y)
+        step = complex(trajectory[row + 1, 1] - x, trajectory[row + 1, 2] - y) - offset
+        if abs(step) < 1e-12:
+            first, last = (0.0 if abs(offset) <= radius_m else math.nan), 1.0
+        else:
+            seen = -offset / step  # where the point is, with the segment as the unit of the real axis
+            half = np.sqrt((radius_m / abs(step)) ** 2 - seen.imag**2)
+            first, last = seen.real - half, seen.real + half
+        if first <= 1 and last >= 0:
+            begin, end = trajectory[row, 0], trajectory[row + 1, 0]
+            since, until = begin + max(first, 0.0) * (end - begin), begin + last * (end - begin)
+            found.append((min(since, end), end if last >= 1 else min(until, end)))
+    return found

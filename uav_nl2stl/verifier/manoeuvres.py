@@ -12,7 +12,7 @@ import shapely
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.trace import PERIOD_S, SAMPLES_PER_S
-from uav_nl2stl.verifier.periods import Periods
+from uav_nl2stl.verifier.periods import Periods, periods_where
 from uav_nl2stl.world import World
 from uav_nl2stl.world.trajectory import positions_at
 
@@ -27,10 +27,8 @@ def manoeuvre_periods(atom: f.Manoeuvre, stay: tuple[float, float], trajectory: 
     if "orbit" in atom.name:
         complete = _turned(points, shape.centroid, atom.numbers[2])
     else:
-        complete = np.arange(len(points)) >= _first_covering(points, shape, atom.numbers[0] / 2)
-    edges = np.flatnonzero(np.diff(complete, prepend=False, append=False)).reshape(-1, 2)
-    found = [sorted(points[[first, stop - 1], 0].tolist()) for first, stop in edges]
-    return [(since, until) for since, until in sorted(found)]
+        complete = np.arange(len(points)) >= _first_covering(points, trajectory[:, 0], shape, atom.numbers[0] / 2)
+    return sorted((min(ends), max(ends)) for ends in periods_where(complete, points[:, 0]))
 
 
 def _points_during(trajectory: Floats, since_s: float, until_s: float) -> Floats:
@@ -50,12 +48,13 @@ def _turned(points: Floats, centre: shapely.Point, turns: float) -> np.ndarray:
     return np.logical_or.accumulate(swept >= 2 * math.pi * turns - _ANGLE_SLACK_RAD)
 
 
-def _first_covering(points: Floats, shape: shapely.Geometry, reach_m: float) -> int:
+def _first_covering(points: Floats, corners_s: Floats, shape: shapely.Geometry, reach_m: float) -> int:
     """The first row by which the path has passed within reach of all of the shape; past the end if it never has."""
+    corners = np.flatnonzero(np.isin(points[:, 0], corners_s))
 
     def covers(row: int) -> bool:
         # The polygon of a buffer lies inside the true one, so a gap is never overlooked.
-        path = shapely.LineString(np.vstack([points[:1, 1:3], points[: row + 1, 1:3]])).simplify(1e-6)
+        path = shapely.LineString(points[np.concatenate([[0], corners[corners < row], [row]]), 1:3]).simplify(1e-6)
         return bool(path.buffer(reach_m + _COVER_SLACK_M, quad_segs=32).covers(shape))
 
     return bisect_left(range(len(points)), True, key=covers) if covers(len(points) - 1) else len(points)

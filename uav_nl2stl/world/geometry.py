@@ -34,24 +34,34 @@ def offset_at(track: Floats, t: float) -> tuple[float, float]:
 
 
 @kernel
+def _from_edge(ax: float, ay: float, bx: float, by: float, x: float, y: float) -> tuple[float, bool]:
+    """A point's squared distance to an edge, and whether the ray east from it crosses that edge."""
+    ex, ey, px, py = bx - ax, by - ay, x - ax, y - ay
+    length_squared = ex * ex + ey * ey
+    along = min(max((px * ex + py * ey) / length_squared, 0.0), 1.0) if length_squared > 0 else 0.0
+    crosses = ((ay > y) != (by > y)) & ((px * ey < py * ex) == (ey > 0))
+    return (px - along * ex) ** 2 + (py - along * ey) ** 2, crosses
+
+
+@kernel
+def _with_height(nearest_squared: float, inside: bool, low: float, high: float, z: float) -> float:
+    vertical = max(low - z, z - high)
+    if vertical > 0 and nearest_squared > 0 and not inside:
+        return math.sqrt(nearest_squared + vertical * vertical)
+    return max(-math.sqrt(nearest_squared) if inside else math.sqrt(nearest_squared), vertical)
+
+
+@kernel
 def prism_distance(corners: Floats, low: float, high: float, x: float, y: float, z: float) -> float:
     """The signed distance from a point to a prism at rest."""
     nearest, inside = math.inf, False
     ax, ay = corners[-1, 0], corners[-1, 1]
     for corner in range(len(corners)):
         bx, by = corners[corner, 0], corners[corner, 1]
-        ex, ey, px, py = bx - ax, by - ay, x - ax, y - ay
-        length_squared = ex * ex + ey * ey
-        along = min(max((px * ex + py * ey) / length_squared, 0.0), 1.0) if length_squared > 0 else 0.0
-        nearest = min(nearest, (px - along * ex) ** 2 + (py - along * ey) ** 2)
-        if (ay > y) != (by > y) and (px * ey < py * ex) == (ey > 0):
-            inside = not inside
+        squared, crosses = _from_edge(ax, ay, bx, by, x, y)
+        nearest, inside = min(nearest, squared), inside ^ crosses
         ax, ay = bx, by
-    across = -math.sqrt(nearest) if inside else math.sqrt(nearest)
-    vertical = max(low - z, z - high)
-    if across > 0 and vertical > 0:
-        return math.sqrt(nearest + vertical * vertical)
-    return max(across, vertical)
+    return _with_height(nearest, inside, low, high, z)
 
 
 @kernel
@@ -66,11 +76,20 @@ def _shape(prisms: Prisms, index: int) -> tuple[Floats, Floats]:
 def signed_distances(prisms: Prisms, index: int, over: bool, points: Floats) -> Floats:
     corners, track = _shape(prisms, index)
     low, high = prisms.heights[index, 0], math.inf if over else prisms.heights[index, 1]
-    distances = np.empty(len(points))
-    for row in range(len(points)):
+    xs, ys = points[:, 1].copy(), points[:, 2].copy()
+    for row in range(len(points) if len(track) else 0):
         dx, dy = offset_at(track, points[row, 0])
-        distances[row] = prism_distance(corners, low, high, points[row, 1] - dx, points[row, 2] - dy, points[row, 3])
-    return distances
+        xs[row], ys[row] = xs[row] - dx, ys[row] - dy
+    found, inside = np.full(len(points), math.inf), np.zeros(len(points), np.bool_)
+    # Edge by edge, so that the processor takes several points at a time.
+    for corner in range(len(corners)):
+        ax, ay, bx, by = corners[corner - 1, 0], corners[corner - 1, 1], corners[corner, 0], corners[corner, 1]
+        for row in range(len(points)):
+            squared, crosses = _from_edge(ax, ay, bx, by, xs[row], ys[row])
+            found[row], inside[row] = min(found[row], squared), inside[row] ^ crosses
+    for row in range(len(points)):
+        found[row] = _with_height(found[row], inside[row], low, high, points[row, 3])
+    return found
 
 
 @kernel
