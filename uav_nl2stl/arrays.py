@@ -1,9 +1,9 @@
 """Array types, and the one way that numerical kernels are compiled."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,10 +15,9 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile to machine code on first use, and keep the result on disk."""
+    """Compile to machine code on first use, and keep the result on disk. The light install runs it as Python."""
+    if find_spec("numba") is None:
+        return function
+    import numba
+
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-
-
-def lean_kernel(function: _Function) -> _Function:
-    """A kernel that allocates nothing, so that reference counting, which would take most of its time, can be off."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))

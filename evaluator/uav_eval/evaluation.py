@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 from uav_eval.metrics import count_failures, denominators, summarise
@@ -154,6 +155,6 @@ def _notes(scores: Sequence[TaskScore], scope: SuppliedFields, too_large: int) -
 
 
 def _versions(scope: SuppliedFields, monitor: str) -> dict[str, str]:
-    packages = ["uav-nl2stl", "numpy", "numba", *(["rtamt"] if monitor == "rtamt" else [])]
+    packages = ["uav-nl2stl", "numpy", *["numba"] * bool(find_spec("numba")), *["rtamt"] * (monitor == "rtamt")]
     versions = {"python": platform.python_version()} | {package: metadata.version(package) for package in packages}
     return versions | ({"spot": require_spot().version()} if scope.spot else {})

@@ -20,7 +20,9 @@ def cases():
         planted = PlantedMission(seed, clauses=6)
         ahead = planted.trajectory / [planted.trajectory[-1, 0] / SAMPLES * 10, 1, 1, 1]
         back = np.column_stack([ahead[-1, 0] - ahead[::-1, 0], ahead[::-1, 1:]])
-        traces = [Flight(points, planted.world, True).sampled() for points in (ahead, back, ahead[: len(ahead) // 2 + 1])]
+        traces = [
+            Flight(points, planted.world, True).sampled() for points in (ahead, back, ahead[: len(ahead) // 2 + 1])
+        ]
         found.append((compile_mission(planted.task_ir, planted.world, planted.start), traces))
     return found
 

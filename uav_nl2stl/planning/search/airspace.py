@@ -18,6 +18,7 @@ from uav_nl2stl.planning.search.kernels import SHORTEST_EDGE_S, LatticeAirspace
 from uav_nl2stl.planning.search.lattice import ALL_SLOTS, FIRST_LINK, STAY, STAY_BIT, CellGrid, Graph, Lattice, opposite
 from uav_nl2stl.planning.search.problem import SearchProblem
 from uav_nl2stl.planning.search.segments import margins_m, violations
+from uav_nl2stl.planning.search.solids import screen_solids
 from uav_nl2stl.world import World
 
 MAX_CLOSURES = 10_000_000
@@ -99,13 +100,24 @@ def _remembered(world: World, grid: CellGrid) -> dict[_Test, _Effect]:
 def _on_grid(test: _Test, world: World, grid: CellGrid, budget: SearchBudget) -> _Effect:
     known = _remembered(world, grid)
     effect = known.pop(test, None)
-    if effect is None:
+    if effect is None and _is_clearance(test):
+        nodes = np.arange(len(grid.graph.points))
+        broken, unsure = screen_solids(world, grid, test.clause.limits[0].level)
+        effect = _decided(test, world, grid.graph, nodes, broken, unsure, False, budget)
+    elif effect is None:
         nodes, confining = _concerned(test.clause, world, grid)
         effect = _effect(test, world, grid.graph, nodes, ALL_SLOTS, confining, budget)
     known[test] = effect
     for stale in list(known)[: -_CLAUSES_PER_MAP - len(world.no_fly_zones)]:
         known.pop(stale, None)
     return effect
+
+
+def _is_clearance(test: _Test) -> bool:
+    if test.rates_mps or not test.along_edges or len(test.clause.limits) != 1:
+        return False
+    limit = test.clause.limits[0]
+    return limit.entity is None and limit.signal not in AXES and limit.above and limit.level > 0
 
 
 def _concerned(clause: PositionClause, world: World, grid: CellGrid) -> tuple[Integers, bool]:
@@ -147,10 +159,24 @@ def _effect(
         if np.bitwise_count(broken).sum() > MAX_CLOSURES:
             raise OutOfBudget(f"a bound that changes with time closes over {MAX_CLOSURES:,} edges")
         return _Effect(nodes[:0], nodes[:0], False, list(_closures(test, world, graph, nodes, broken | unsure, budget)))
+    return _decided(test, world, graph, nodes, broken, unsure, confining, budget)
+
+
+def _decided(
+    test: _Test,
+    world: World,
+    graph: Graph,
+    nodes: Integers,
+    broken: Integers,
+    unsure: Integers,
+    confining: bool,
+    budget: SearchBudget,
+) -> _Effect:
+    """The effect of a fixed clause, once each unsure edge has been tested along its whole length."""
     blocked = np.zeros(len(graph.points), np.int64)
     blocked[nodes] = broken
     for tails, edge_slots, heads in _edges(graph, nodes, unsure, budget):
-        edges, _ = violations(limits, world, graph.points[tails], graph.points[heads])
+        edges, _ = violations(test.clause.limits, world, graph.points[tails], graph.points[heads])
         np.bitwise_or.at(blocked, tails[edges], 1 << edge_slots[edges])
         np.bitwise_or.at(blocked, heads[edges], 1 << opposite(edge_slots[edges]))
     nodes = nodes if confining else nodes[blocked[nodes] != 0]

@@ -13,7 +13,8 @@ from typing import NamedTuple, TypeVar, cast
 import numba
 import numpy as np
 
-from uav_nl2stl.arrays import Booleans, Floats, Integers, lean_kernel
+from uav_nl2stl.arrays import Booleans, Floats, Integers, kernel
+from uav_nl2stl.planning.borrowing import borrowed
 from uav_nl2stl.planning.clock import EPSILON_S, TICK_S
 from uav_nl2stl.planning.search.automaton import NONE, GoalAutomaton
 from uav_nl2stl.planning.search.lattice import FIRST_LINK, STAY, STAY_BIT, Graph
@@ -39,7 +40,7 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 
 
 def _inlined(function: _Function) -> _Function:
-    options = {"error_model": "numpy", "_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
+    options = {"error_model": "numpy", "forceinline": True, "no_cpython_wrapper": True}
     return cast(_Function, numba.njit(no_cfunc_wrapper=True, **options)(function))
 
 
@@ -237,7 +238,7 @@ def _admit(
     counts[ENTRIES] += 1
 
 
-@lean_kernel
+@kernel
 def enter(
     space: LatticeAirspace,
     automaton: GoalAutomaton,
@@ -252,6 +253,7 @@ def enter(
 
     If they fail now, the label may still meet a goal at this very moment: a guard is not owed at its goal.
     """
+    space, automaton, bounds, frontier = borrowed((space, automaton, bounds, frontier))
     opens_s, closes_s = _window(space, automaton.keeps[state], NONE, node, STAY, time_s)
     if _blocked(space, automaton.keeps[state], node) & STAY_BIT:
         opens_s = math.inf
@@ -319,11 +321,12 @@ def _fly(space: LatticeAirspace, automaton: GoalAutomaton, bounds: Bounds, front
                 leave_s = _tick_after(closes_s + 2 * EPSILON_S)
 
 
-@lean_kernel
+@kernel
 def advance(
     space: LatticeAirspace, automaton: GoalAutomaton, bounds: Bounds, frontier: Frontier, steps: int, spare: int
 ) -> int:
     """The label that ends the quickest flight, or EXHAUSTED; PAUSED after `steps`, or with less than `spare` free."""
+    space, automaton, bounds, frontier = borrowed((space, automaton, bounds, frontier))
     counts, labels, heap = frontier.counts, frontier.labels, frontier.heap
     for _ in range(steps):
         if counts[ENTRIES] == 0:
@@ -346,9 +349,10 @@ def advance(
     return PAUSED
 
 
-@lean_kernel
+@kernel
 def spread(space: LatticeAirspace, times_s: Floats, heap: np.ndarray, settled: Booleans) -> None:
     """Dijkstra's algorithm under the invariant's fixed part, from every node whose time is 0."""
+    space, times_s, heap, settled = borrowed((space, times_s, heap, settled))
     size = 0
     for node in range(len(times_s)):
         if times_s[node] == 0:

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from uav_nl2stl.arrays import Floats, lean_kernel
+from uav_nl2stl.arrays import Floats, kernel
 from uav_nl2stl.logic import formula as f
+from uav_nl2stl.planning.borrowing import borrowed
 from uav_nl2stl.planning.position_clauses import AXES, RATES, PositionClause, PositionLimit, split_solids, to_clauses
 from uav_nl2stl.world import World
 from uav_nl2stl.world.geometry import offset_at, prism_distance
@@ -68,8 +69,9 @@ def _drift_mps(limit: PositionLimit, world: World) -> float:
     return float(np.max(np.hypot(steps[:, 1], steps[:, 2]) / steps[:, 0], initial=0.0))
 
 
-@lean_kernel
+@kernel
 def _margin_m(prisms: Prisms, table: Table, first: int, t: float, x: float, y: float, z: float) -> float:
+    prisms, table = borrowed((prisms, table))
     best = -math.inf
     for number in range(first, first + table[first]["limits"]):
         row = table[number]
@@ -85,7 +87,7 @@ def _margin_m(prisms: Prisms, table: Table, first: int, t: float, x: float, y: f
     return best
 
 
-@lean_kernel
+@kernel
 def depth_m(prisms: Prisms, table: Table, t: float, x: float, y: float, z: float) -> float:
     """The least margin of a point, whatever the clauses' periods."""
     least, first = math.inf, 0
@@ -95,9 +97,10 @@ def depth_m(prisms: Prisms, table: Table, t: float, x: float, y: float, z: float
     return least
 
 
-@lean_kernel
+@kernel
 def _least_along_m(prisms: Prisms, table: Table, first: int, path: Floats) -> float:
     """A clause's least margin on the path, or the wanted one if that is less. No margin falls faster than we move."""
+    prisms, table, path = borrowed((prisms, table, path))
     row = table[first]
     least, linear = row["wanted_m"], row["limits"] == 1 and row["signal"] <= _Z
     for leg in range(max(len(path) - 1, 1)):
@@ -117,9 +120,10 @@ def _least_along_m(prisms: Prisms, table: Table, first: int, path: Floats) -> fl
     return float(least)
 
 
-@lean_kernel
+@kernel
 def shortfall_m(prisms: Prisms, table: Table, path: Floats) -> float:
     """By how much a path (rows of t, x, y, z) misses the wanted margins, summed. A near breach counts many times."""
+    prisms, table, path = borrowed((prisms, table, path))
     west = south = low = math.inf
     east = north = -math.inf
     for point in range(len(path)):
