@@ -1,18 +1,46 @@
 import json
+import re
+
+import pytest
 
 from benchmarks.baseline_replay import main
 
 
-def test_answers_on_file_are_replayed_turn_by_turn(small_data, tmp_path, capsys):
-    def run(number, key, reply):
-        (tmp_path / "react" / f"answers-{number}.jsonl").write_text(json.dumps({"key": key, "reply": reply}))
-        main([str(tmp_path), "react", "--data", str(small_data), "--limit", "1"])
+@pytest.fixture
+def replay(small_data, tmp_path):
+    """Answers the one prompt that is waiting, and returns the prompts that follow."""
 
-    main([str(tmp_path), "react", "--data", str(small_data), "--limit", "1"])
-    prompts = tmp_path / "react" / "prompts.txt"
-    assert "===== key dev-2/1" in prompts.read_text()
-    run(1, "dev-2/1", [{"action": "go_to", "place": "pad_Z"}, {"action": "finish"}])
-    assert "===== key dev-2/2" in prompts.read_text() and "Failed: " in prompts.read_text()
+    def run(method, reply=None, *flags):
+        prompts = tmp_path / method / "prompts.txt"
+        if reply is not None:
+            (key,) = re.findall(r"===== key (\S+)", prompts.read_text())
+            with (tmp_path / method / "answers-1.jsonl").open("a") as stream:
+                print(json.dumps({"key": key, "reply": reply}), file=stream)
+        main([str(tmp_path), method, "--data", str(small_data), "--limit", "1", *flags])
+        return prompts.read_text() if prompts.exists() else None
+
+    return run
+
+
+def test_answers_on_file_are_replayed_turn_by_turn(replay, capsys):
+    assert "===== key dev-2/1" in replay("react")
+    assert "Failed: " in replay("react", [{"action": "go_to", "place": "pad_Z"}, {"action": "finish"}])
     steps = [{"action": "max_altitude", "value": 70}, {"action": "land", "place": "pad_B"}, {"action": "finish"}]
-    run(2, "dev-2/2", steps)
-    assert capsys.readouterr().out.endswith("react: 1 success\n") and not prompts.exists()
+    assert replay("react", steps) is None
+    assert "success" not in capsys.readouterr().out
+    replay("react", None, "--score")
+    assert capsys.readouterr().out == "react: 1 success\n"
+
+
+def test_whole_skills_answer_the_menus_that_offer_them(replay, capsys):
+    replay("saycan")
+    assert "Done so far: max_altitude 70" in replay("saycan", ["max_altitude 70", "land pad_Z", "finish"])
+    assert replay("saycan", ["land pad_B", "finish"]) is None
+    replay("saycan", None, "--score")
+    assert capsys.readouterr().out.endswith("saycan: 1 success\n")
+
+
+def test_an_unfinished_method_is_not_scored(replay, capsys):
+    with pytest.raises(SystemExit):
+        replay("react", None, "--score")
+    assert "0 of 1" in capsys.readouterr().err

@@ -1,0 +1,121 @@
+"""A chat model whose replies are on file, and the files from which a model with no server writes them."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from uav_agents.chat import Message, Reply
+from uav_schemas import InputError
+from uav_schemas.files import read_json_lines
+
+_MENU = "The next skill begins:\n"
+_FAILURES = ("Failed", "That failed")
+
+
+class AnswerAwaited(Exception):
+    """The next reply is not on file."""
+
+
+class AnswersOnFile:
+    """A key names the task and the turn, and after the first turn a hash of what was asked.
+
+    So methods that ask the same get the same reply, and a reply is never given to other feedback than it was written for.
+    A reply that is a list answers the turns that follow as well, until one of them is told that it failed.
+    """
+
+    name = "replayed"
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._replies = folder, dict[str, Any]()
+        for path in sorted(folder.glob("answers*.jsonl")):
+            for place, row in read_json_lines(path):
+                if not isinstance(row, dict) or not {"key", "reply"} <= row.keys():
+                    raise InputError(f'{place}: a line needs a "key" and a "reply"')
+                self._replies.setdefault(row["key"], row["reply"])
+        self.awaited: dict[str, Sequence[Message]] = {}
+        self._start: Sequence[Message] = ()
+        self.begin("")
+
+    def begin(self, task_id: str) -> None:
+        self._task_id, self._turn, self._ahead, self._progress = task_id, 0, list[Any](), ""
+
+    def chat(self, messages: Sequence[Message], **_: Any) -> Reply:
+        self._turn += 1
+        key, question = f"{self._task_id}/{self._turn}", messages[-1].content
+        if self._turn == 1:
+            self._start = messages[:-1]
+        else:
+            key += "-" + _digest(_split(question)[1])
+        self._advance(question)
+        if key in self._replies:
+            self._ahead = list(reply) if isinstance(reply := self._replies[key], list) else [reply]
+        reply = self._ahead[0] if self._ahead else None
+        if reply is not None and _MENU in question:
+            reply = _choice(str(reply), question)
+        if reply is None:
+            self.awaited[key] = messages[len(self._start) :]
+            raise AnswerAwaited
+        return Reply(text=reply if isinstance(reply, str) else json.dumps(reply))
+
+    def _advance(self, question: str) -> None:
+        """One of SayCan's skills answers its questions until the drone has done it, or cannot."""
+        if _MENU not in question:
+            self._ahead = [] if question.startswith(_FAILURES) else self._ahead[1:]
+            return
+        progress = question.rpartition("Done so far: ")[2].partition(_MENU)[0]
+        if progress.count("\n") > self._progress.count("\n"):
+            self._ahead = []
+        elif progress != self._progress or (self._ahead and len(str(self._ahead[0])) == 1):
+            self._ahead = self._ahead[1:]
+        self._progress = progress
+
+    def write_prompts(self) -> None:
+        """What all cases share goes in `start.txt` and each map in `maps.txt`; the cases go in `prompts.txt`."""
+        prompts = self.folder / "prompts.txt"
+        if not self.awaited:
+            prompts.unlink(missing_ok=True)
+            return
+        maps, cases = dict[str, str](), list[tuple[str, str]]()
+        for key, (first, *later) in self.awaited.items():
+            places, rest = _split(first.content)
+            label = maps.setdefault(places, f"map {_digest(places)}") if places else ""
+            posed = Message("user", f"({label})\n{rest}" if label else rest)
+            cases.append((label, f"===== key {key}\n{_transcript([posed, *later])}"))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / "start.txt").write_text(_transcript(self._start), "utf-8")
+        for places, label in maps.items():
+            listing = self.folder / "maps.txt"
+            if not listing.exists() or f"===== {label}\n" not in listing.read_text("utf-8"):
+                with listing.open("a", encoding="utf-8") as stream:
+                    stream.write(f"===== {label}\n{places}\n\n")
+        prompts.write_text("\n".join(case for _, case in sorted(cases)), "utf-8")
+
+
+def _choice(skill: str, question: str) -> str | None:
+    """The letter of the choice that leads to a whole skill; none if the menu does not offer that skill."""
+    if len(skill) == 1:
+        return skill
+    letters = {words: letter for letter, words in re.findall(r"(?m)^(\w): (.*)$", question.rpartition(_MENU)[2])}
+    # The last question of a skill gives its numbers, and there only the very skill will do.
+    last = any(re.search(r" [\d.]+( laps)?$", words) for words in letters)
+    fitting = [words for words in letters if words == skill or (not last and skill.startswith(f"{words} "))]
+    if any(" " in words for words in letters) and re.match(r"\S+ (?![\d.]+( |$))", skill):
+        fitting = [words for words in fitting if " " in words]  # a bare verb among places means "with no place"
+    return letters.get(max(fitting, key=len, default="none of these"))
+
+
+def _split(question: str) -> tuple[str, str]:
+    """The whole map that a question begins with, if it does, and the rest."""
+    places, mark, rest = question.partition("\nStart ")
+    return (places, f"Start {rest}") if mark and places.startswith("Map:") else ("", question)
+
+
+def _transcript(messages: Sequence[Message]) -> str:
+    return "".join(f"[{role}]\n{content}\n" for role, content in messages)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:4]
