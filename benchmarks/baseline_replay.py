@@ -1,8 +1,8 @@
 """Any model's answers, given in files, replayed through the chat methods turn by turn.
 
-A run writes the prompts that have no answer yet to `DIR/<method>/prompts.txt`, and shows no gold and no score. Answers go
-in `DIR/<method>/answers*.jsonl`, one `{"key": ..., "reply": ...}` a line. VERA's variants that write the typed form share
-the folder `vera`. Once no prompt is left, `--score` scores the predictions in `DIR/predictions`.
+A run writes the prompts that have no answer yet to `DIR/<method>/prompts.txt`, and shows no gold and no score. Answers
+go in `DIR/<method>/answers*.jsonl`, one `{"key": ..., "reply": ...}` a line. VERA's variants that write the typed form
+share the folder `vera`. Once no prompt is left, `--score` scores the predictions in `DIR/predictions`.
 """
 
 import argparse
@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.answers_on_file import AnswerAwaited, AnswersOnFile
+from benchmarks.answer_files import AnswerAwaited
+from benchmarks.replayed_dialogue import AnswersOnFile
 from uav_agents import Budget, Settings, build_agent
 from uav_agents.runner.journal import Journal
 from uav_agents.vera.options import VARIANTS

@@ -1,40 +1,29 @@
-"""A chat model whose replies are on file, and the files from which a model with no server writes them."""
+"""A chat model whose replies to a method's turns are on file, and the prompts from which they are written."""
 
 import hashlib
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from benchmarks.answer_files import AnswerAwaited, as_reply, stored_replies, transcript
 from uav_agents.chat import Message, Reply
-from uav_schemas import InputError
-from uav_schemas.files import read_json_lines
 
 _MENU = "The next skill begins:\n"
 _FAILURES = ("Failed", "That failed")
 
 
-class AnswerAwaited(Exception):
-    """The next reply is not on file."""
-
-
 class AnswersOnFile:
     """A key names the task and the turn, and after the first turn a hash of what was asked.
 
-    So methods that ask the same get the same reply, and a reply is never given to other feedback than it was written for.
+    So methods that ask the same get the same reply, and no reply is given to feedback that it was not written for.
     A reply that is a list answers the turns that follow as well, until one of them is told that it failed.
     """
 
     name = "replayed"
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._replies = folder, dict[str, Any]()
-        for path in sorted(folder.glob("answers*.jsonl")):
-            for place, row in read_json_lines(path):
-                if not isinstance(row, dict) or not {"key", "reply"} <= row.keys():
-                    raise InputError(f'{place}: a line needs a "key" and a "reply"')
-                self._replies.setdefault(row["key"], row["reply"])
+        self.folder, self._replies = folder, stored_replies(folder)
         self.awaited: dict[str, Sequence[Message]] = {}
         self._start: Sequence[Message] = ()
         self.begin("")
@@ -58,7 +47,7 @@ class AnswersOnFile:
         if reply is None:
             self.awaited[key] = messages[len(self._start) :]
             raise AnswerAwaited
-        return Reply(text=reply if isinstance(reply, str) else json.dumps(reply))
+        return as_reply(reply)
 
     def _advance(self, question: str) -> None:
         """One of SayCan's skills answers its questions until the drone has done it, or cannot."""
@@ -83,9 +72,9 @@ class AnswersOnFile:
             places, rest = _split(first.content)
             label = maps.setdefault(places, f"map {_digest(places)}") if places else ""
             posed = Message("user", f"({label})\n{rest}" if label else rest)
-            cases.append((label, f"===== key {key}\n{_transcript([posed, *later])}"))
+            cases.append((label, f"===== key {key}\n{transcript([posed, *later])}\n"))
         self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / "start.txt").write_text(_transcript(self._start), "utf-8")
+        (self.folder / "start.txt").write_text(transcript(self._start), "utf-8")
         for places, label in maps.items():
             listing = self.folder / "maps.txt"
             if not listing.exists() or f"===== {label}\n" not in listing.read_text("utf-8"):
@@ -111,10 +100,6 @@ def _split(question: str) -> tuple[str, str]:
     """The whole map that a question begins with, if it does, and the rest."""
     places, mark, rest = question.partition("\nStart ")
     return (places, f"Start {rest}") if mark and places.startswith("Map:") else ("", question)
-
-
-def _transcript(messages: Sequence[Message]) -> str:
-    return "".join(f"[{role}]\n{content}\n" for role, content in messages)
 
 
 def _digest(text: str) -> str:
