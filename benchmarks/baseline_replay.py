@@ -2,7 +2,7 @@
 
 A run writes the prompts that have no answer yet to `DIR/<method>/prompts.txt`, and shows no gold and no score. Answers
 go in `DIR/<method>/answers*.jsonl`, one `{"key": ..., "reply": ...}` a line. VERA's variants that write the typed form
-share the folder `vera`. Once no prompt is left, `--score` scores the predictions in `DIR/predictions`.
+share the folder `vera`. Once no prompt is left, `--score OUT` scores the predictions in `DIR/predictions`.
 """
 
 import argparse
@@ -15,10 +15,10 @@ from benchmarks.replayed_dialogue import AnswersOnFile
 from uav_agents import Budget, Settings, build_agent
 from uav_agents.runner.journal import Journal
 from uav_agents.vera.options import VARIANTS
-from uav_eval import Scorer
+from uav_eval.evaluation import Evaluation, evaluate
 from uav_eval.workflows.run import stratified_sample, train_examples
 from uav_nl2stl.dataset import data_folder, dataset_info, load_dataset, load_inputs
-from uav_schemas import AgentInput, InputError
+from uav_schemas import AgentInput, InputError, Prediction, SubmissionInfo
 
 METHODS = (
     *("direct", "react", "saycan", "prompt-only", "ltlcodegen", "t3"),
@@ -62,22 +62,32 @@ def _ask(folder: Path, methods: Sequence[str], tasks: Sequence[AgentInput], data
         print(f"{name}: {left}", flush=True)
 
 
-def _score(folder: Path, methods: Sequence[str], tasks: Sequence[AgentInput], data: Path) -> None:
-    scorer = Scorer("dev", data=data)
-    for method in methods:
-        if len(done := _journal(folder, method).recover()) < len(tasks):
-            raise InputError(f"{method} has answered {len(done)} of {len(tasks)} tasks")
-        scores = [scorer.score(prediction) for prediction in done.values()]
-        counts = Counter(str(score.failure or "success") for score in scores)
-        print(f"{method}: {', '.join(f'{n} {kind}' for kind, n in counts.most_common())}")
-        print(*(f"  {score.instruction_id}: {score.reason}\n" for score in scores if not score.success), sep="", end="")
+def _untimed(prediction: Prediction) -> Prediction:
+    """The replay's seconds and tokens are not the model's."""
+    rounds = tuple(attempt.model_copy(update={"usage": None}) for attempt in prediction.rounds)
+    return prediction.model_copy(update={"usage": None, "rounds": rounds})
+
+
+def _score(folder: Path, method: str, tasks: Sequence[AgentInput], data: Path, model: str) -> Evaluation:
+    if len(done := _journal(folder, method).recover()) < len(tasks):
+        raise InputError(f"{method} has answered {len(done)} of {len(tasks)} tasks")
+    regime = "few-shot" if "train" in dataset_info(data).splits else "zero-shot"
+    info = SubmissionInfo(method=method, model=model, training_regime=regime, subset=tuple(done))
+    evaluation = evaluate(map(_untimed, done.values()), "dev", data=data, info=info)
+    counts = Counter(str(score.failure or "success") for score in evaluation.scores)
+    print(f"{method}: {', '.join(f'{n} {kind}' for kind, n in counts.most_common())}")
+    for score in evaluation.scores:
+        if not score.success:
+            print(f"  {score.instruction_id}: {score.reason}")
+    return evaluation
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.baseline_replay", description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument("methods", nargs="*", default=METHODS)
-    parser.add_argument("--score", action="store_true", help="Score the predictions, and list each failure")
+    parser.add_argument("--score", type=Path, metavar="OUT", help="Write each method's result, and list its failures")
+    parser.add_argument("--model", default="A large model, blind, from files", help="The name in the results")
     parser.add_argument("--data-version")
     parser.add_argument("--data")
     parser.add_argument("--limit", type=int, default=30, help="How many tasks of dev")
@@ -87,7 +97,11 @@ def main(argv: list[str] | None = None) -> None:
         split = load_dataset("dev", data)
         ids = stratified_sample(split, min(options.limit, len(split)))
         tasks = [task for task in load_inputs("dev", data) if task.instruction_id in ids]
-        (_score if options.score else _ask)(options.folder, options.methods, tasks, data)
+        if options.score is None:
+            _ask(options.folder, options.methods, tasks, data)
+            return
+        for method in options.methods:
+            _score(options.folder, method, tasks, data, options.model).write(options.score / f"{method}--replayed")
     except InputError as error:
         parser.error(str(error))
 

@@ -22,25 +22,27 @@ def replay(small_data, tmp_path):
     return run
 
 
-def test_answers_on_file_are_replayed_turn_by_turn(replay, capsys):
+def test_answers_on_file_are_replayed_turn_by_turn(replay, capsys, tmp_path):
     assert "===== key dev-2/1" in replay("react")
     assert "Failed: " in replay("react", [{"action": "go_to", "place": "pad_Z"}, {"action": "finish"}])
     steps = [{"action": "max_altitude", "value": 70}, {"action": "land", "place": "pad_B"}, {"action": "finish"}]
     assert replay("react", steps) is None
     assert "success" not in capsys.readouterr().out
-    replay("react", None, "--score")
+    replay("react", None, "--score", str(tmp_path / "scored"))
     assert capsys.readouterr().out == "react: 1 success\n"
+    result = json.loads((tmp_path / "scored" / "react--replayed" / "result.json").read_text())
+    assert result["subset"] == ["dev-2"] and result["metrics"]["runtime_s"] is None
 
 
-def test_whole_skills_answer_the_menus_that_offer_them(replay, capsys):
+def test_whole_skills_answer_the_menus_that_offer_them(replay, capsys, tmp_path):
     replay("saycan")
     assert "Done so far: max_altitude 70" in replay("saycan", ["max_altitude 70", "land pad_Z", "finish"])
     assert replay("saycan", ["land pad_B", "finish"]) is None
-    replay("saycan", None, "--score")
+    replay("saycan", None, "--score", str(tmp_path / "scored"))
     assert capsys.readouterr().out.endswith("saycan: 1 success\n")
 
 
-def test_an_unfinished_method_is_not_scored(replay, capsys):
+def test_an_unfinished_method_is_not_scored(replay, capsys, tmp_path):
     with pytest.raises(SystemExit):
-        replay("react", None, "--score")
+        replay("react", None, "--score", str(tmp_path / "scored"))
     assert "0 of 1" in capsys.readouterr().err
