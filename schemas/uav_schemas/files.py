@@ -20,8 +20,8 @@ PathLike = str | os.PathLike[str]
 _PIECE_BYTES = 2**16
 
 
-def read_text(path: PathLike) -> str:
-    """The file as text. A BOM is dropped, and a name ending in `.gz` is unpacked."""
+def read_text(path: PathLike, errors: str = "strict") -> str:
+    """The file as text. A BOM is dropped, and a name ending in `.gz` is unpacked. `errors` is that of `decode`."""
     try:
         with (gzip.open if Path(path).suffix == ".gz" else open)(path, "rb") as stream:
             # In pieces: one read up to the limit would reserve that much memory, however small the file.
@@ -30,7 +30,7 @@ def read_text(path: PathLike) -> str:
                 data += piece
         if len(data) > MAX_FILE_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode("utf-8-sig", errors).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from None
     except (OSError, EOFError, zlib.error) as error:

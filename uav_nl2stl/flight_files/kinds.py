@@ -8,16 +8,18 @@ from uav_schemas.errors import InputError
 from uav_schemas.limits import MAX_FILE_BYTES
 
 _HEAD_BYTES = 4096
+_STRAY_ZEROS = 40  # converters of DJI's records leave some in their text
 _NOT_FLIGHTS = {
     rb"\s*\Z": "is empty",
     rb"\x00{64}": "holds only zeros at its start, as a broken download or a damaged card does",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html)": "is a web page, not a flight; download the file itself",
     rb"version https://git-lfs": "is a Git LFS pointer, not the file; fetch it with `git lfs pull`",
+    rb"\xff\xfe|\xfe\xff": "is UTF-16, not UTF-8 text; save it as UTF-8",
     rb"%PDF": "is a PDF, not a flight",
     rb"\x89PNG|\xff\xd8\xff": "is a picture, not a flight",
     rb"(?s).{4}ftyp": "is a video; give the .SRT subtitles that the aircraft writes beside it",
 }
-_ZIP, _GZIP, _UTF_16 = b"PK\x03\x04", b"\x1f\x8b", (b"\xff\xfe", b"\xfe\xff")
+_ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _EXPECTED = {".bin": "an ArduPilot DataFlash log", ".ulg": "a PX4 ULog file", ".tlog": "a MAVLink telemetry log"}
 
 
@@ -39,7 +41,7 @@ def kind_of(path: Path) -> FileKind:
             raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    suffix, is_binary = path.suffix.lower(), b"\x00" in head and not head.startswith(_UTF_16)
+    suffix, is_binary = path.suffix.lower(), b"\x00" in head.partition(b"\n")[0] or head.count(0) > _STRAY_ZEROS
     if head.startswith(b"ULog\x01\x12\x35"):
         return FileKind.ULOG
     if head.startswith(b"\xa3\x95"):

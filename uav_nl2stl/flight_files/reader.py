@@ -87,14 +87,17 @@ def _contents(path: Path, kind: FileKind, world: World) -> tuple[Fixes | Floats,
         case FileKind.TELEMETRY:
             return read_tlog(path), False
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    # Exporters write names and messages in any code page, and only the numbers are read.
     if suffix in _TABLES:
-        return read_table(read_text(path))
+        return read_table(read_text(path, errors="replace"))
     if suffix == ".gpx":
         return read_gpx(read_text(path)), False
     if suffix == ".srt":
-        return read_subtitles(read_text(path), world.map.origin or Origin(lat=0, lon=0)), False
+        return read_subtitles(read_text(path, errors="replace"), world.map.origin or Origin(lat=0, lon=0)), False
     if suffix in _JSON:
         return _json_trajectory(read_text(path), str(path), suffix, world), True
+    if suffix == ".kml":
+        raise InputError(f"{path}: KML other than DJI's template is only for viewing; give the plan or the log itself")
     raise InputError(
         f"{path}: the name must end in .json, .geojson, .csv, .plan, .waypoints, .kmz, .ulg, .bin, .log, .tlog, "
         ".srt or .gpx"

@@ -10,6 +10,7 @@ from uav_nl2stl.planning.flight import fly
 from uav_nl2stl.planning.legs.planner import FIRST_TACTICS, LATER_TACTICS, LegPlanner
 from uav_nl2stl.planning.outcome import FlightOptions, FlightOutcome, FlightStatus
 from uav_nl2stl.world import World
+from uav_nl2stl.world.world import SURFACE_TOLERANCE_M
 from uav_schemas import InitialState, InputError, TaskIR, WorldMap
 from uav_schemas.vehicle import Vehicle
 
@@ -35,6 +36,8 @@ def fly_mission(
     if not options.timeout_s >= 0:
         raise InputError(f"timeout_s must be a number from 0 up, not {options.timeout_s}")
     world = World.of(world) if isinstance(world, WorldMap) else world
+    if world.ground and start.z < (ground_m := float(world.ground_m(start.x, start.y))) - SURFACE_TOLERANCE_M:
+        raise InputError(f"the start is below the ground, which is at z = {ground_m:.2f} there")
     start = with_endurance_of(vehicle, start)
     mission = compile_mission(mission, world, start) if isinstance(mission, TaskIR) else mission
     with SearchBudget(options.timeout_s) as budget:

@@ -75,7 +75,9 @@ def first_violation(
 
 def figure(value: float) -> str:
     """To a tenth, or to two digits if that would read as nothing."""
-    return f"{round(value, 1) + 0.0:.10g}" if abs(value) >= 0.095 or abs(value) < 1e-4 else f"{value:.2g}"
+    if 1e-6 <= abs(value) < 0.095:
+        return np.format_float_positional(value, precision=2, fractional=False, trim="-")
+    return f"{round(value, 1) + 0.0:.10g}"
 
 
 class _Teller:

@@ -4,13 +4,15 @@ import cmath
 import math
 from dataclasses import dataclass, field
 
+import numpy as np
 import pytest
 
 from uav_nl2stl.certificates import certify_mission
 from uav_nl2stl.logic import parse, to_text
 from uav_nl2stl.mission import MissionError, compile_mission, read_back
 from uav_nl2stl.planning import fly_mission
-from uav_nl2stl.verifier import verify
+from uav_nl2stl.verifier import verify, verify_log
+from uav_nl2stl.world.trajectory import positions_at
 from uav_schemas import InitialState, TaskIR
 from uav_schemas.vehicle import Vehicle
 
@@ -433,3 +435,17 @@ def test_the_row_is_planned_and_verified(row, town, vehicle):
     outcome = fly_mission(task_ir, town, row.start, vehicle=vehicle)
     assert outcome.status == "FLOWN", outcome.reason
     assert verify(outcome.trajectory, town, compile_mission(task_ir, town, row.start).stl, start=row.start).passed
+
+
+@each_row
+def test_a_noisy_log_of_the_row_is_never_judged_the_wrong_way(row, town):
+    stl = compile_mission(TaskIR(**row.task_ir), town.map, row.start).stl
+
+    def findings(moves):
+        corners = np.array(flown(row.start.position, *moves))
+        log = positions_at(corners, np.linspace(0, corners[-1, 0], round(corners[-1, 0] * 4)))
+        log[:, 1:] += np.random.default_rng(0).normal(0, 0.05, (len(log), 3))
+        return {clause.finding for clause in verify_log(log, town, stl).clauses if not clause.rule}
+
+    assert "failed" not in findings(row.good)
+    assert [moves for moves in row.bad if findings(moves) == {"passed"}] == []

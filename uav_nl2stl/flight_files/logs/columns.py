@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import product
 
 from uav_nl2stl.flight_files.logs.fixes import LogError
 from uav_schemas.units import SI_PER_UNIT
@@ -16,37 +17,38 @@ _SPELLINGS: dict[str, tuple[dict[str, float], tuple[str, ...]]] = {
     "t": (
         _TIME,
         (
-            "t time timestamp timeboot",
-            "osdflytime clockoffsettime offsettime elapsed elapsedtime flighttime unixtime epoch",
-            "datetime datetimeutc timeutc timestamputc utc customdatetime customupdatetime",
+            "t ts time timestamp timeboot",
+            "flytime clockoffsettime offsettime elapsed elapsedtime timeelapsed flighttime unixtime timeunix epoch",
+            "datetime datetimeutc timeutc timestamputc utc utctime customdatetime customupdatetime",
         ),
     ),
     "x": (_LENGTH, ("x",)),
     "y": (_LENGTH, ("y",)),
-    "lon": (
-        _ANGLE,
-        ("lon lng long longitude", "osdlongitude imuatti0longitude", "gpslon gpslong gpslongitude gps0long"),
-    ),
-    "lat": (_ANGLE, ("lat latitude", "osdlatitude imuatti0latitude", "gpslat gpslatitude gps0lat")),
+    "lon": (_ANGLE, ("lon lng long longitude coord1",)),
+    "lat": (_ANGLE, ("lat latitude coord0",)),
     "z": (_LENGTH, ("z",)),
     "home": (
         _LENGTH,
         (
-            "relalt altrel relativealt relativealtitude relhomealt heightabovetakeoff heightabovehome",
-            "osdheight generalrelativeheight imuatti0relativeheightc relativeheight ascent",
+            "relalt altrel relativealt altrelative relaltitude altituderel relativealtitude altituderelative",
+            "relhomealt heightabovetakeoff altitudeabovetakeoff heightabovehome altitudeabovehome",
+            "osdheight relativeheight relativeheightc ascent aircraftbarometricaltitude",
         ),
     ),
-    "terrain": (_LENGTH, ("agl altagl altitudeagl heightagl", "heightabovegroundatdronelocation")),
+    "terrain": (_LENGTH, ("agl altagl altitudeagl heightagl", "heightaboveground heightabovegroundatdronelocation")),
     "sea": (
         _LENGTH,
         (
             "amsl msl altamsl altmsl altitudeamsl altitudemsl altitudeabovesealevel absalt absolutealtitude",
-            "osdaltitude gpsheightmsl gps0heightmsl gpsalt gpsaltitude ele elevation",
+            "osdaltitude heightmsl gpsalt gpsaltitude posalt globalpositionintalt ele elevation",
         ),
     ),
     "unsaid": (_LENGTH, ("alt altitude", "height")),
 }
 """For each role: its units, and its titles without case or punctuation, in ranks from the best."""
+_SOURCES: tuple[str, ...] = ("", "osd", "aircraft", "drone", "uav", "vehicle", "pos", "position", "globalpositionint", "general")
+_SOURCES += ("imuatti0", "gps", "gps0")
+"""What may stand before a title, from the best. The position of home or of the pilot is not among them."""
 _HEIGHTS = ("z", "home", "terrain", "sea", "unsaid")
 
 
@@ -61,14 +63,17 @@ class TableColumn:
 
 def find_columns(titles: list[str]) -> list[TableColumn] | None:
     """Time, x or longitude, y or latitude, and height. None if these titles are no header."""
+    if len(titles) < 4:
+        return None
     found: dict[str, dict[int, list[TableColumn]]] = {}
     for position, title in enumerate(titles):
         words = re.findall(r"[^\W_]+", re.sub(r"(?<=Time)(?=[MU]S$)", " ", title).casefold())
         for role, (units, ranks) in _SPELLINGS.items():
             has_unit = len(words) > 1 and words[-1] in units
             name, scale = ("".join(words[:-1]), units[words[-1]]) if has_unit else ("".join(words), None)
-            for rank, spellings in enumerate(ranks):
-                if name in spellings.split():
+            sources = _SOURCES if role not in ("x", "y", "z") else ("",)
+            for rank, (spellings, source) in enumerate(product(ranks, sources)):
+                if name.startswith(source) and name.removeprefix(source) in spellings.split():
                     found.setdefault(role, {}).setdefault(rank, []).append(TableColumn(role, title, position, scale))
     plane = ("x", "y") if "x" in found and "y" in found else ("lon", "lat")
     roles = ("t", *plane, next((role for role in _HEIGHTS if role in found), "z"))

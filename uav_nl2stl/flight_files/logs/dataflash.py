@@ -54,5 +54,6 @@ def _fixes(messages: list[Any], was_armed: bool) -> Fixes:
             rows[[not has_fix(record) for record in sources[kind]], 1:3] = np.nan
             above = Above.SEA_LEVEL if height == "Alt" else Above.HOME
             accuracy_m = latest_before(rows[:, 0], accuracies)
-            return Fixes(rows, f"{kind}.{height}", above, accuracy_m, starts_on_surface=was_armed or None)
+            name = f"{kind}.{height}"
+            return Fixes(rows, name, above, accuracy_m, starts_on_surface=was_armed or None, begins_at_arming=True)
     raise LogError("the log has no positions with a 3D fix" + (" after arming" if was_armed else ""))

@@ -32,16 +32,13 @@ def heights_on_map(
         return heights_m + world.ground_m(x, y), f"Heights ({name}) are taken as above the ground.{advice}"
     start = (float(x[0]), float(y[0]))
     if above is Above.HOME:
-        return _above_home(points, fixes, world, home or (start if abs(first_m) <= ON_SURFACE_M else None))
+        return _above_home(points, fixes, world, home or (start if _begins_at_home(points, fixes) else None))
 
     frame = HeightFrame.at(world, *(home or start), ground_elevation_m)
     # Receivers and maps disagree on sea level by metres, so a take-off in the log is the better datum.
     takes_off = fixes.starts_on_surface
-    if takes_off is None and frame.datum_amsl_m is not None:
-        takes_off = _takes_off(points) and abs(first_m - frame.datum_amsl_m - frame.home[2]) <= _DATUMS_AGREE_M
-        takes_off = takes_off or (abs(first_m) <= ON_SURFACE_M and _takes_off(points))
-    elif takes_off is None:
-        takes_off = _takes_off(points)
+    if takes_off is None:
+        takes_off = _may_take_off(points) and _is_no_hover(points, fixes, frame)
     if takes_off and ground_elevation_m is None:
         frame = HeightFrame.at(world, *start)
         note = f"Heights ({name}) count from the first, {first_m:.1f} m, which is taken to be on {_surface(frame)}."
@@ -50,7 +47,7 @@ def heights_on_map(
         return _above_home(points - (0, 0, 0, fixes.home_amsl_m), fixes, world, home)
     if frame.datum_amsl_m is None:
         raise LogError(
-            f"its heights ({name}) are above sea level, and it does not begin with a take-off; give the ground's "
+            f"its heights ({name}) are above sea level, and it shows no sure take-off; give the ground's "
             "with --ground-elevation, or say what they count from with --heights"
         )
     ground_m = frame.datum_amsl_m + float(world.ground_m(*frame.home[:2]))
@@ -73,13 +70,31 @@ def _above_home(points: Floats, fixes: Fixes, world: World, home: tuple[float, f
 
 def _unsaid(points: Floats, name: str, world: World) -> Above:
     first_m = points[0, 3]
-    if world.ground or (abs(first_m) > ON_SURFACE_M and _takes_off(points)):
+    if world.ground or (abs(first_m) > ON_SURFACE_M and _may_take_off(points)):
         doubt = "the map has terrain" if world.ground else f"the flight seems to take off from {first_m:g} m"
         raise LogError(f"{name} does not say what it counts from, and {doubt}; give --heights home, sea or terrain")
     return Above.HOME if abs(first_m) <= ON_SURFACE_M else Above.TERRAIN
 
 
-def _takes_off(points: Floats) -> bool:
+def _begins_at_home(points: Floats, fixes: Fixes) -> bool:
+    """An aircraft may be level with home and far from it, as over a valley."""
+    is_low = np.logical_and.accumulate(np.abs(points[:, 3]) <= ON_SURFACE_M)
+    moved_m = np.hypot(*(points[is_low, 1:3] - points[0, 1:3]).T)
+    return bool(is_low[0] and max(moved_m.max(), fixes.first_from_home_m) <= _TAKE_OFF_WITHIN_M)
+
+
+def _is_no_hover(points: Floats, fixes: Fixes, frame: HeightFrame) -> bool:
+    """A climb out of a hover looks like a take-off, so something else has to put the first height on the surface."""
+    first_m, heights_m = points[0, 3], points[:, 3]
+    if abs(first_m) <= ON_SURFACE_M:
+        return True
+    if frame.datum_amsl_m is not None:
+        return bool(abs(first_m - frame.datum_amsl_m - frame.home[2]) <= _DATUMS_AGREE_M)
+    lands_as_low = abs(heights_m[-1] - first_m) <= ON_SURFACE_M and _may_take_off(points[::-1])
+    return fixes.begins_at_arming or bool(lands_as_low and heights_m.min() >= first_m - ON_SURFACE_M)
+
+
+def _may_take_off(points: Floats) -> bool:
     """Whether the log begins by rising from a spot, and either stood there first or comes back to that height."""
     rises_m = points[:, 3] - points[0, 3]
     up = np.flatnonzero(rises_m >= min(_TAKE_OFF_M, max(rises_m.max() / 2, 1.0)))

@@ -29,6 +29,10 @@ class Fixes:
     """Longitude and latitude."""
     home_amsl_m: float | None = None
     starts_on_surface: bool | None = None
+    begins_at_arming: bool = False
+    """As a rule. A video, or a track made of one, begins anywhere."""
+    first_from_home_m: float = 0.0
+    """How far from home the log says that it begins."""
     includes_standing: bool = True
     """The log runs whether or not the aircraft flies, so the flight has to be found in it."""
     notes: tuple[str, ...] = ()

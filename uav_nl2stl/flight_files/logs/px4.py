@@ -68,7 +68,7 @@ def fixes_of_topic(topic: Mapping[str, Floats], name: str) -> Fixes | None:
     rows = np.column_stack([fields["timestamp"] / 1e6, lon, lat, amsl_m])
     valid = [fields.get("fix_type", np.full(len(rows), _FIX_3D)) >= _FIX_3D]
     rows[~np.all(valid + [fields[flag] > 0 for flag in _VALID if flag in fields], axis=0), 1:] = np.nan
-    return Fixes(rows, f"those of {name}", Above.SEA_LEVEL, fields.get("eph"))
+    return Fixes(rows, f"those of {name}", Above.SEA_LEVEL, fields.get("eph"), begins_at_arming=True)
 
 
 def _in_degrees(local: Mapping[str, Floats]) -> Floats:

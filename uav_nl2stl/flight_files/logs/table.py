@@ -18,13 +18,13 @@ from uav_nl2stl.flight_files.logs.fixes import Fixes, LogError
 from uav_nl2stl.flight_files.logs.px4 import FIELDS_READ, fixes_of_topic, is_px4_topic
 from uav_schemas.limits import MAX_LOG_ROWS
 
-_HEADER_WITHIN_LINES = 30
+_HEADER_WITHIN_LINES = 60
 _AN_EXPORT_HAS_TITLES = 12
 _ABOVE = {"z": Above.TERRAIN, "home": Above.HOME, "terrain": Above.TERRAIN, "sea": Above.SEA_LEVEL}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DATE, _TIME_OF_DAY = re.compile(r"\d{4}([-/.])\d\d\1\d\d"), re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
-_NO_VALUE = {"", "nan", "-nan", "inf", "null", "none", "n/a", "na", "-"}
+_NO_VALUE = {"", "nan", "-nan", "inf", "null", "none", "n/a", "na", "-", "--", "--.--"}
 _EPOCH_YEARS_S = (6e8, 4.2e9)  # 1989 to 2103
 _STANDSTILL_MPS = 0.1
 _METRES_PER_DEGREE = 111_000.0
@@ -50,8 +50,11 @@ def read_table(text: str) -> tuple[Fixes, bool]:
     notes = []
     degrees = np.nan_to_num(values[:, 1:3])
     if not is_local and np.abs(degrees).max() > 1e4 and np.all(degrees % 1 == 0):
-        values[:, 1:] /= (1e7, 1e7, 1e3 if height.scale is None else 1.0)
-        notes.append("The table is taken to be in MAVLink's units: degrees times 1e7, and millimetres.")
+        in_millimetres = height.scale is None and np.all(np.nan_to_num(values[:, 3]) % 1 == 0)
+        values[:, 1:] /= (1e7, 1e7, 1e3 if in_millimetres else 1.0)
+        notes.append(f"The table is taken to be in degrees times 1e7{', and millimetres' * bool(in_millimetres)}.")
+    elif not is_local and height.scale is None:
+        notes.append(f"{height.title!r} names no unit, and is taken to be in metres.")
     if (per_s := _epoch_units_per_s(values[0, 0])) > 1:
         values[:, 0] /= per_s
         unit = {3: "milli", 6: "micro", 9: "nano"}[round(math.log10(per_s))]
@@ -82,7 +85,7 @@ def _refuse_an_unlikely_clock(values: Floats, time: TableColumn, metres_per_unit
 
 def _table(text: str) -> tuple[list[TableColumn], list[_Row], str, int]:
     """The columns to read, the rows beneath the header with their line numbers, the delimiter and the width."""
-    lines = normalize("NFKC", text).replace("−", "-").split("\n")
+    lines = normalize("NFKC", text).replace("−", "-").replace("\0", "").split("\n")
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
         for delimiter in ",;\t|":
             titles = next(_rows(line[:100_000], delimiter, 0), (0, []))[1]

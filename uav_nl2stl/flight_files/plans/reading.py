@@ -40,9 +40,10 @@ def read_plan(
 ) -> FlownPlan | None:
     """None if the file is not a plan."""
     suffix = _suffix(path)
+    if suffix not in (*PLAN_SUFFIXES, *_MAYBE_PLANS):
+        return None
     if suffix != ".kmz":
-        may_be_one = suffix in (*PLAN_SUFFIXES, *_MAYBE_PLANS)
-        return fly_plan(read_text(path), path, world, options, ground_elevation_m) if may_be_one else None
+        return fly_plan(read_text(path, errors="replace"), path, world, options, ground_elevation_m)
     try:
         if path.stat().st_size > 8 * MAX_XML_BYTES:
             raise InputError(f"{path}: larger than the limit of {8 * MAX_XML_BYTES // 2**20} MB")

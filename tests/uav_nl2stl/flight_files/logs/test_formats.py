@@ -85,6 +85,26 @@ WRITERS = {
         "sep=,\nOSD.flyTime,OSD.flyTime [s],OSD.latitude,OSD.longitude,OSD.height [ft],OSD.altitude [ft]",
         lambda t, lon, lat, h: (f"0m {t}s", t, lat, lon, h / FT, 9),
     ),
+    "station.csv": table(
+        "Timestamp,altitudeRelative,altitudeAMSL,flightTime,gps.lat,gps.lon,home.lat",
+        lambda t, lon, lat, h: (f"2023-11-14 22:13:{t + 10:06.3f}", h, 9, "00:00:00", lat, lon, "--.--"),
+    ),
+    "mavlogdump.csv": table(
+        "timestamp,GLOBAL_POSITION_INT.lat,GLOBAL_POSITION_INT.lon,GLOBAL_POSITION_INT.relative_alt",
+        lambda t, lon, lat, h: (EPOCH_S + t, round(lat * 1e7), round(lon * 1e7), round(h * 1e3)),
+    ),
+    "whole_degrees.csv": table(
+        "ts,lat,lon,rel_alt", lambda t, lon, lat, h: (t, round(lat * 1e7), round(lon * 1e7), h)
+    ),
+    "dronedeploy.log": table(
+        "Key,Value\n" * 32 + "Date/Time (UTC),Elapsed Time (sec),Device Latitude (Degrees),Device Longitude (Degrees),"
+        "Aircraft Latitude (Degrees),Aircraft Longitude (Degrees),Aircraft Barometric Altitude (ft)",
+        lambda t, lon, lat, h: ("01/13/2017 20:22:54", t, 47, 8, lat, lon, h / FT),
+    ),
+    "latin_1.csv": lambda fixes: table(
+        "OSD.flyTime [s],OSD.latitude,OSD.longitude,OSD.height [m],DETAILS.city",
+        lambda t, lon, lat, h: (t, lat, lon, h, "Zürich" + "\0" * (t == 0)),
+    )(fixes).encode("latin-1"),
     **{
         f"epoch_{per_s}.csv": table(
             "timestamp,lat,lon,rel_alt", lambda t, lon, lat, h, per_s=per_s: ((EPOCH_S + t) * per_s, lat, lon, h)
@@ -93,7 +113,7 @@ WRITERS = {
     },
     "mini3.SRT": subtitles("[iso : 100] [latitude: {lat}] [longitude: {lon}] [rel_alt: {h} abs_alt: {amsl}]"),
     "mavic2.SRT": subtitles("[latitude : {lat}] [longtitude : {lon}] [altitude: {amsl}]"),
-    "mini2.SRT": subtitles("F/2.8, SS 320, GPS ({lon}, {lat}, 19), D 24.5m, H {h}m, H.S 0.00m/s"),
+    "mini2.SRT": subtitles("F/2.8, SS 320, GPS ({lon}, {lat}, 19), D 0.5m, H {h}m, H.S 0.00m/s"),
     "matrice.SRT": subtitles("GPS({lat},{lon},0.0M) BAROMETER:{h}M"),
 }
 each_format = pytest.mark.parametrize("name", WRITERS)
@@ -156,6 +176,24 @@ def test_a_clip_that_begins_over_a_building_is_not_lifted_onto_its_roof(read):
     assert read("mini2.SRT", corners).trajectory[:, 3] == pytest.approx(30)
 
 
+@pytest.mark.parametrize("name", ["mavic2.SRT", "track.gpx"])
+def test_a_climb_out_of_a_hover_is_not_taken_for_a_take_off(read, riverside, name):
+    corners = np.array([[0, 40, 40, 110], [4, 40, 40, 110], [28, 40, 40, 158]], float)
+    with pytest.raises(InputError, match="--ground-elevation"):
+        read(name, corners)
+    assert read(name, corners, ground_elevation_m=GROUND_M).verify(riverside)[0].finding == "failed"
+    assert read(name, corners - (0, 0, 0, 60), ground_elevation_m=GROUND_M).verify(riverside)[0].passed
+
+
+def test_a_clip_that_begins_level_with_home_but_far_from_it_has_no_home(read, hill):
+    away = subtitles("GPS ({lon}, {lat}, 19), D 118.4m, H {h}m, H.S 0.00m/s")
+    with pytest.raises(InputError, match="--home"):
+        read("f.SRT", world=hill, writer=away)
+    with pytest.raises(InputError, match="--home"):
+        read("mini3.SRT", np.array([[0, 250, 40, 1], [10, 330, 40, 1], [20, 400, 40, 30]], float), world=hill)
+    assert read("mini2.SRT", CORNERS[:3], world=hill).verify(hill)[0].passed
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
@@ -169,6 +207,9 @@ def test_a_clip_that_begins_over_a_building_is_not_lifted_onto_its_roof(read):
         ("f.gpx", b"<gpx><trk>", "damaged or cut short"),
         ("f.gpx", b'<gpx><wpt lat="1" lon="2"/></gpx>', "no track"),
         ("f.srt", b"1\n00:00:00,000 --> 00:00:01,000\nHello\n", "no positions"),
+        ("f.srt", b"1\n0:00:00,0 --> x\nGPS(120.1,30.2) H 9m\n2\n0:00:01,0 --> x\nGPS(120.1,30.2) H 9m", "km from"),
+        ("f.csv", "t,x,y,z".encode("utf-16"), "save it as UTF-8"),
+        ("f.kml", b"<kml/>", "only for viewing"),
         ("f.csv", b"t,lat,lon,agl\n0,10,10,5\n1,10,10,5", "km from this map"),
     ],
 )

@@ -68,4 +68,4 @@ def test_latitude_and_longitude_and_the_frame_of_heights(read, title, value, gro
     text = f"timestamp,Latitude,Lng,{title}\n1700000000,47.3977,8.5456,{value}\n1700000010,47.3987,8.5466,{value}"
     record = read(text, ground_elevation_m=ground_m)
     assert record.trajectory == pytest.approx(np.array([[0, 0, 0, 60], [10, 75.49, 111.18, 60]]), abs=0.01)
-    assert note in record.notes[0]
+    assert note in " ".join(record.notes)
