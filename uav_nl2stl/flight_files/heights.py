@@ -35,11 +35,18 @@ class HeightFrame:
 
     @classmethod
     def at(
-        cls, world: World, x: float, y: float, ground_elevation_m: float | None = None, home_amsl_m: float | None = None
+        cls,
+        world: World,
+        x: float,
+        y: float,
+        ground_elevation_m: float | None = None,
+        home_amsl_m: float | None = None,
+        *,
+        level_error_m: float = 0.0,
     ) -> Self:
         """With home at a position. Sea level comes from the stated elevation of the ground there, or else from the
         map's terrain, or else from the elevation that a file gives for home."""
-        home_z, terrain = launch_height_m(world, x, y), world.map.terrain
+        home_z, terrain = launch_height_m(world, x, y, level_error_m), world.map.terrain
         datum_amsl_m = terrain.datum_amsl_m if terrain else None
         if ground_elevation_m is not None:
             datum_amsl_m = ground_elevation_m - float(world.ground_m(x, y))
@@ -68,7 +75,7 @@ def pads_at(world: World, x: float, y: float) -> list[Entity]:
     return [pad for pad in world.pads if not pad.track and shapely.intersects_xy(world.polygon(pad.id), x, y)]
 
 
-def launch_height_m(world: World, x: float, y: float) -> float:
+def launch_height_m(world: World, x: float, y: float, level_error_m: float = 0.0) -> float:
     """Where a vehicle stands at a position: on the ground, on a roof pad, or on a roof well in from its edge.
 
     A take-off beside a wall may fall just within the footprint, and lifting the whole flight by the building's height
@@ -80,6 +87,6 @@ def launch_height_m(world: World, x: float, y: float) -> float:
     standing_m = ground_m
     for index in sorted(world.roofs_beneath(x, y, math.inf), key=lambda index: world.map.entities[index].z):
         solid, inset_m = world.map.entities[index], world.polygons[index].boundary.distance(point)
-        if solid.permanent and solid.z[0] <= standing_m + 1 and inset_m >= _SURELY_ON_THE_ROOF_M:
+        if solid.permanent and solid.z[0] <= standing_m + 1 and inset_m >= max(_SURELY_ON_THE_ROOF_M, level_error_m):
             standing_m = max(standing_m, solid.z[1])
     return standing_m

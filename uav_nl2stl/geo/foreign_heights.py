@@ -8,10 +8,10 @@ from typing import Literal
 from uav_nl2stl.geo import tags as osm
 from uav_nl2stl.geo.features import Tally
 from uav_nl2stl.geo.lengths import FOOT_M, length_m
-from uav_nl2stl.geo.structures import HEIGHT_KEYS, LEVEL_KEYS, TALLEST_M, height_m
+from uav_nl2stl.geo.structures import HEIGHT_KEYS, LEVEL_KEYS, TALLEST_M, height_m, structure_of
 
 SizeRole = Literal["height", "eaves", "levels", "top", "foot"]
-"""`top` and `foot` are the elevations of the roof and of the ground."""
+"""`top` and `foot` are the elevations of the roof and of the ground; `eaves` is any height that may be a part's."""
 
 OPEN_GROUND = ("leisure", "natural", "place", "highway", "aeroway", "boundary", "waterway")
 _HEIGHT = re.compile(
@@ -27,6 +27,13 @@ _GROUND = re.compile(
     r"|^z_?min|^min_?z|min_?elev|abs(h|olute)min|^[tu]_kote"
 )
 _BELOW_THE_TOP = re.compile(r"eave|trauf|gutter|goot|(^|_)min|relh2")
+# Only a key made of these words is trusted to be the whole height. Any other can raise the guess, and never lower it.
+_WHOLE_HEIGHT = re.compile(
+    rf"(_|{_HEIGHT.pattern}|build(ing)?|bldg?|bui|struct(ure)?|geb(ae|ä|o)u[dw]e?|bat(iment)?|edifici?o|obj(ect|ekt)?|ridge|first"
+    r"|top|peak|total|max(imum)?|mean|avg|average|median|measured|est(imated)?|render|lidar|rel(ative)?|above_?ground"
+    r"|agl|in|m(et(er|re)s?)?|cm|ft|feet|(?<=height)_?roof|t(?=_ttlh))+"
+)
+_OTHER_NAMESPACE = re.compile(r"^\w+:(?=measuredheight|storeysaboveground|h(oe|ö|o)he|hoogte|hauteur|altura|altezza)")
 _FEET = re.compile(r"(^|_)(ft|feet)(_|$)|heightft|^height_?roof$")  # the last is New York's
 _NO_SIZE = re.compile(
     r":|^maxheight$|^min_height$|source|date|year|accura|confid|precision|under|below|_id$"
@@ -41,6 +48,7 @@ _TURBINE_SIZES = {"t_hh": "height:hub", "t_rd": "rotor:diameter"}  # the US Wind
 @lru_cache(maxsize=4096)
 def size_role(key: str) -> SizeRole | None:
     """What a property that is not OpenStreetMap's tells of a solid's size."""
+    key = _OTHER_NAMESPACE.sub("", key)
     if key in HEIGHT_KEYS or key in LEVEL_KEYS or _NO_SIZE.search(key):
         return None
     key = re.sub(r"\W+", "_", key)
@@ -49,7 +57,9 @@ def size_role(key: str) -> SizeRole | None:
         return "foot" if is_ground else "top"
     if _LEVELS.search(key):
         return "levels"
-    return ("eaves" if _BELOW_THE_TOP.search(key) else "height") if _HEIGHT.search(key) else None
+    if not _HEIGHT.search(key):
+        return None
+    return "height" if _WHOLE_HEIGHT.fullmatch(key) and not _BELOW_THE_TOP.search(key) else "eaves"
 
 
 def with_foreign_size(
@@ -78,6 +88,11 @@ def with_foreign_size(
         (top_m, key), foot_m = max(found["top"]), min(found.get("foot", [(0.0, "")]))[0]
         doubt = "less that of the ground" if "foot" in found else "though it may count from sea level"
         readings.append((top_m - foot_m, f"heights taken from the elevation {key[:40]}, {doubt}"))
+    if "eaves" in found and "height" not in found and not (height_m(tags) or structure_of(tags)):
+        key, known_m = max(found["eaves"])[1], 0.0
+        readings.append(
+            (default_m, f"heights under {key[:40]}, which may be a part's, raised to the default (--height-key)")
+        )
     top_m, reason = max(readings, key=lambda reading: reading[0], default=(0.0, ""))
     if top_m <= known_m:
         return tags

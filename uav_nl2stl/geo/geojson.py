@@ -135,7 +135,7 @@ def z_range(geometry: dict[str, Any]) -> tuple[float, float] | None:
 
 
 def properties_of(record: dict[str, Any]) -> dict[str, Any]:
-    """With keys in small letters. Exports of OpenStreetMap nest their tags, and Overture its names."""
+    """With keys in small letters. Exports of OpenStreetMap nest their tags, Overture its names, and others anything."""
     properties = record.get("properties")
     flat = dict(properties) if isinstance(properties, dict) else {}
     if isinstance(tags := flat.pop("tags", None), dict):
@@ -144,6 +144,11 @@ def properties_of(record: dict[str, Any]) -> dict[str, Any]:
         flat["name"] = flat.pop("names").get("primary")
     if isinstance(flat.get("other_tags"), str):  # as ogr2ogr writes them
         flat |= dict(re.findall(r'"([^"]+)"=>"([^"]*)"', flat.pop("other_tags")))
+    nested = {key: value for group in flat.values() if isinstance(group, dict) for key, value in group.items()}
+    flat = {key: value for key, value in nested.items() if isinstance(value, int | float | str)} | flat
+    for key, group in flat.items():
+        if isinstance(group, dict) and "value" in group:  # a quantity with its unit
+            flat[key] = f"{group['value']} {group.get('unit') or group.get('uom') or ''}"
     return {key.strip().lower(): value for key, value in flat.items()}
 
 

@@ -16,6 +16,16 @@ ROOF_M = 3.0
 TALLEST_M = 1_000.0
 HEIGHT_KEYS = ("height", "building:height", "est_height", "height:total", "tower:height", "seamark:landmark:height")
 LEVEL_KEYS = ("building:levels", "levels", "building:levels:aboveground")
+_UNDERSIDE_KEYS = (
+    "min_height",
+    "building:min_height",
+    "maxheight:marine",  # the room for ships beneath a bridge or a wire, as are the rest
+    *(f"seamark:bridge:clearance_height{state}" for state in ("", "_closed", "_safe")),
+    *(
+        f"seamark:cable_overhead:{key}"
+        for key in ("clearance_height", "clearance_height_safe", "vertical_clearance_safe")
+    ),
+)
 _LOWEST_LEVEL_M = 2.0
 _LOWEST_STRUCTURE_M = 3.0
 _LOW_TYPE_M = 25.0
@@ -102,7 +112,7 @@ def _top_m(tags: Tags) -> float:
 
 def _base_m(tags: Tags) -> float:
     """Where a part that starts above the ground has its underside."""
-    return _greatest(tags, "min_height", "building:min_height") or LEVEL_M * _greatest(tags, "building:min_level")
+    return _greatest(tags, *_UNDERSIDE_KEYS) or LEVEL_M * _greatest(tags, "building:min_level")
 
 
 def height_m(tags: Tags) -> tuple[float, HeightSource] | None:
@@ -118,7 +128,7 @@ def height_m(tags: Tags) -> tuple[float, HeightSource] | None:
     else:
         return None
     # A top that is not above the underside was measured from the underside.
-    return top_m + (base_m if top_m <= _greatest(tags, "min_height", "building:min_height") else 0.0), source
+    return top_m + (base_m if top_m <= _greatest(tags, *_UNDERSIDE_KEYS) else 0.0), source
 
 
 def measured(structure: Structure, tags: Tags, extent_m: float, default_m: float) -> tuple[Structure, HeightSource]:

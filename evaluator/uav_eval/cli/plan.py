@@ -30,7 +30,9 @@ def plan(
     ] = None,
     vehicle: Annotated[
         str | None,
-        typer.Option(metavar="PRESET|FILE", help="The aircraft: generic (the default), ardupilot, px4, dji, or a file."),
+        typer.Option(
+            metavar="PRESET|FILE", help="The aircraft: generic (the default), ardupilot, px4, dji, or a file."
+        ),
     ] = None,
     quickest: Annotated[
         bool, typer.Option("--quickest", help="The quickest legal flight, with no cruise height or margin.")

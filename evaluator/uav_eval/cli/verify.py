@@ -58,6 +58,9 @@ def verify(
     heights: Annotated[
         str | None, typer.Option(metavar="DATUM", help="For a log: its heights count from home, sea or terrain.")
     ] = None,
+    start_height: Annotated[
+        float | None, typer.Option(metavar="M", help="For a log: how far above its take-off it begins.")
+    ] = None,
     max_gap: Annotated[
         float, typer.Option(metavar="S", help="For a log: a longer time with no position is not observed.")
     ] = 5.0,
@@ -94,7 +97,7 @@ def verify(
         plan_options=PlanOptions.from_text(
             autopilot=autopilot, home=home, airborne=airborne, finish=finish, parameters=parameters
         ),
-        log_options=LogOptions.from_text(position_error, height_error, heights, max_gap),
+        log_options=LogOptions.from_text(position_error, height_error, heights, max_gap, start_height),
     )
     start = record.start(world, endurance)
     asked = mission_to_judge(flight, world, start, mission, stl, task_ir)

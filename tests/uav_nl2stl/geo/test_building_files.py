@@ -29,6 +29,15 @@ PLOT = (100, 100, 140, 140)
         ({"O_KOTE": 92, "T_KOTE": 12, "HOEHE_DGM": 12.5}, 80),
         ({"terrain_height": 4}, 30),
         ({"eave_height": 4}, 30),
+        ({"floor_height": 3}, 30),
+        ({"height": None, "roof_height": 4}, 30),
+        ({"height": -1, "height_rmse": 2.5, "HGT_SRC": 2}, 30),
+        ({"wall_height": 80}, 80),
+        ({"Building_Height_m": 9}, 9),
+        ({"GebaeudeHoehe": 9}, 9),
+        ({"bldg:measuredHeight": 80}, 80),
+        ({"attributes": {"height": 80}}, 80),
+        ({"height": {"value": 250, "unit": "ft"}}, 76.2),
         ({"eave_height": 4, "ridge_height": 9}, 9),
         ({"height": 3, "HGT_AGL": 80}, 80),
         ({"height": 9, "height_year": 2019, "elevation": 400}, 9),
@@ -72,6 +81,7 @@ def test_open_ground_stays_open(town, properties):
     [
         ({"t_hh": 100, "t_rd": 120, "t_ttlh": 160}, (555, 500, 155), (570, 500, 155)),
         ({"Type_Code": "WINDMILL", "AGL": 150}, (555, 500, 100), (600, 500, 100)),
+        ({"name": "Mast", "antenna_height": 25}, (500, 500, 25), (500, 500, 35)),
         ({"name": "Mast", "Height (m)": 90}, (500, 500, 85), (500, 500, 95)),
     ],
 )

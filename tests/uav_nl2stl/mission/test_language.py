@@ -11,7 +11,7 @@ from uav_nl2stl.certificates import certify_mission
 from uav_nl2stl.logic import parse, to_text
 from uav_nl2stl.mission import MissionError, compile_mission, read_back
 from uav_nl2stl.planning import fly_mission
-from uav_nl2stl.verifier import verify, verify_log
+from uav_nl2stl.verifier import Observation, verify, verify_log
 from uav_nl2stl.world.trajectory import positions_at
 from uav_schemas import InitialState, TaskIR
 from uav_schemas.vehicle import Vehicle
@@ -445,7 +445,9 @@ def test_a_noisy_log_of_the_row_is_never_judged_the_wrong_way(row, town):
         corners = np.array(flown(row.start.position, *moves))
         log = positions_at(corners, np.linspace(0, corners[-1, 0], round(corners[-1, 0] * 4)))
         log[:, 1:] += np.random.default_rng(0).normal(0, 0.05, (len(log), 3))
-        return {clause.finding for clause in verify_log(log, town, stl).clauses if not clause.rule}
+        return {
+            clause.finding for clause in verify_log(log, town, stl, Observation(2.5, 0.3)).clauses if not clause.rule
+        }
 
     assert "failed" not in findings(row.good)
     assert [moves for moves in row.bad if findings(moves) == {"passed"}] == []

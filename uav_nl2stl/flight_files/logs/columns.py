@@ -40,16 +40,28 @@ _SPELLINGS: dict[str, tuple[dict[str, float], tuple[str, ...]]] = {
         _LENGTH,
         (
             "amsl msl altamsl altmsl altitudeamsl altitudemsl altitudeabovesealevel absalt absolutealtitude",
-            "osdaltitude heightmsl gpsalt gpsaltitude posalt globalpositionintalt ele elevation",
+            "osdaltitude heightmsl gpsalt gpsaltitude posalt globalpositionintalt",
         ),
     ),
     "unsaid": (_LENGTH, ("alt altitude", "height")),
+    "elevation": (_LENGTH, ("ele elevation",)),  # beside another height it is the ground's, or a camera's angle
 }
 """For each role: its units, and its titles without case or punctuation, in ranks from the best."""
-_SOURCES: tuple[str, ...] = ("", "osd", "aircraft", "drone", "uav", "vehicle", "pos", "position", "globalpositionint", "general")
+_SOURCES: tuple[str, ...] = (
+    "",
+    "osd",
+    "aircraft",
+    "drone",
+    "uav",
+    "vehicle",
+    "pos",
+    "position",
+    "globalpositionint",
+    "general",
+)
 _SOURCES += ("imuatti0", "gps", "gps0")
 """What may stand before a title, from the best. The position of home or of the pilot is not among them."""
-_HEIGHTS = ("z", "home", "terrain", "sea", "unsaid")
+_HEIGHTS = ("z", "home", "terrain", "sea", "unsaid", "elevation")
 
 
 @dataclass(frozen=True)
@@ -75,8 +87,10 @@ def find_columns(titles: list[str]) -> list[TableColumn] | None:
             for rank, (spellings, source) in enumerate(product(ranks, sources)):
                 if name.startswith(source) and name.removeprefix(source) in spellings.split():
                     found.setdefault(role, {}).setdefault(rank, []).append(TableColumn(role, title, position, scale))
-    plane = ("x", "y") if "x" in found and "y" in found else ("lon", "lat")
-    roles = ("t", *plane, next((role for role in _HEIGHTS if role in found), "z"))
+    # Beside degrees and a height of their own, x, y and z are the aircraft's: from its take-off, or of a sensor.
+    in_degrees = {"lon", "lat"} <= found.keys() and not found.keys().isdisjoint(_HEIGHTS[1:])
+    plane = ("x", "y") if {"x", "y"} <= found.keys() and not in_degrees else ("lon", "lat")
+    roles = ("t", *plane, next((role for role in _HEIGHTS[in_degrees:] if role in found), "z"))
     if any(role not in found for role in roles):
         return None
     return [_one_of(found[role][min(found[role])]) for role in roles]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from uav_nl2stl.flight_files.heights import Above
-from uav_nl2stl.flight_files.logs.fixes import Fixes, LogError, latest_before, third_party_parser
+from uav_nl2stl.flight_files.logs.fixes import Fixes, LogError, above_first_home, latest_before, third_party_parser
 from uav_schemas.errors import MissingExtraError
 
 _ARMED_EVENT = 10
@@ -52,6 +52,8 @@ def _fixes(messages: list[Any], was_armed: bool) -> Fixes:
         if any(map(has_fix, sources[kind])) and hasattr(sources[kind][0], height):
             rows = np.array([(_seconds(r), r.Lng, r.Lat, getattr(r, height)) for r in sources[kind]], dtype=float)
             rows[[not has_fix(record) for record in sources[kind]], 1:3] = np.nan
+            if height == "RelHomeAlt":
+                rows[:, 3] = above_first_home(rows[:, 3], np.array([record.Alt for record in sources[kind]]))
             above = Above.SEA_LEVEL if height == "Alt" else Above.HOME
             accuracy_m = latest_before(rows[:, 0], accuracies)
             name = f"{kind}.{height}"

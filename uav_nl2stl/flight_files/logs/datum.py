@@ -1,97 +1,151 @@
-"""From a log's heights to the map's z. A flight that is lifted clears what it hit, so a doubt is never guessed."""
+"""From a log's heights to the map's z. Lifted, a flight clears what it hit; lowered, the ceiling."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.flight_files.heights import Above, HeightFrame
 from uav_nl2stl.flight_files.logs.fixes import Fixes, LogError
+from uav_nl2stl.flight_files.logs.options import LogOptions
 from uav_nl2stl.world import World
 
 ON_SURFACE_M = 3.0
 """A height above home within this of 0 is taken to be that of an aircraft that stands."""
+_STANDS_IN_A_VIDEO_M = 0.5  # DJI sets its height to 0 as the motors start
 _DATUMS_AGREE_M = 10.0
+_SEA_LEVEL_ERROR_M = 3.5  # between a receiver's and an elevation model's
 _TAKE_OFF_M = 5.0
 _TAKE_OFF_WITHIN_M = 10.0
+_GIVE_THE_START = "say how far above its take-off it begins with --start-height (0 if it stands)"
+_Place = tuple[float, float]
 
 
-def heights_on_map(
-    points: Floats,
-    fixes: Fixes,
-    world: World,
-    home: tuple[float, float] | None,
-    stated: Above | None,
-    ground_elevation_m: float | None,
-) -> tuple[Floats, str]:
-    """For rows of t, x, y and the log's height: z, and a note on how it was found. `home` is in the map's metres."""
-    _, x, y, heights_m = points.T
-    name, first_m, above = fixes.height_name, float(heights_m[0]), stated or fixes.above
-    if above is None:
-        above = Above.SEA_LEVEL if ground_elevation_m is not None else _unsaid(points, name, world)
-    if above is Above.TERRAIN:
-        advice = "" if stated or fixes.above else " If they are above sea level, give --ground-elevation."
-        return heights_m + world.ground_m(x, y), f"Heights ({name}) are taken as above the ground.{advice}"
-    start = (float(x[0]), float(y[0]))
-    if above is Above.HOME:
-        return _above_home(points, fixes, world, home or (start if _begins_at_home(points, fixes) else None))
-
-    frame = HeightFrame.at(world, *(home or start), ground_elevation_m)
-    # Receivers and maps disagree on sea level by metres, so a take-off in the log is the better datum.
-    takes_off = fixes.starts_on_surface
-    if takes_off is None:
-        takes_off = _may_take_off(points) and _is_no_hover(points, fixes, frame)
-    if takes_off and ground_elevation_m is None:
-        frame = HeightFrame.at(world, *start)
-        note = f"Heights ({name}) count from the first, {first_m:.1f} m, which is taken to be on {_surface(frame)}."
-        return heights_m - first_m + frame.home[2], note
-    if ground_elevation_m is None and home and fixes.home_amsl_m is not None:
-        return _above_home(points - (0, 0, 0, fixes.home_amsl_m), fixes, world, home)
-    if frame.datum_amsl_m is None:
-        raise LogError(
-            f"its heights ({name}) are above sea level, and it shows no sure take-off; give the ground's "
-            "with --ground-elevation, or say what they count from with --heights"
-        )
-    ground_m = frame.datum_amsl_m + float(world.ground_m(*frame.home[:2]))
-    note = f"Heights ({name}) are taken as above sea level, with the ground at {ground_m:g} m where the flight begins."
-    return frame.to_z(Above.SEA_LEVEL, x, y, heights_m), note
+class MapHeights(NamedTuple):
+    z: Floats
+    note: str
+    error_m: float = 0.0
+    """How far all of them may be off together."""
 
 
-def _above_home(points: Floats, fixes: Fixes, world: World, home: tuple[float, float] | None) -> tuple[Floats, str]:
-    told = f"Heights ({fixes.height_name}) count from home"
-    if home:
-        frame = HeightFrame.at(world, *home)
-        return points[:, 3] + frame.home[2], f"{told}, which is taken to be on {_surface(frame)}."
-    if world.ground:
-        raise LogError(
-            "its heights count from home, and it begins in the air; on a map with terrain, say where it took off "
-            "with --home LAT,LON"
-        )
-    return points[:, 3], f"{told}, which the log does not show. It is taken to be on the ground; if not, give --home."
+@dataclass(frozen=True)
+class LogDatum:
+    points: Floats
+    """Rows of t, x, y and the log's height."""
+    fixes: Fixes
+    world: World
+    home: _Place | None = None
+    """In the map's metres."""
+    level_error_m: float = 0.0
 
+    def heights(self, options: LogOptions, ground_elevation_m: float | None) -> MapHeights:
+        (_, x, y, heights_m), fixes = self.points.T, self.fixes
+        name, above = fixes.height_name, options.heights or fixes.above
+        if options.start_height_m is not None:
+            if ground_elevation_m is not None or above is Above.TERRAIN:
+                raise LogError("--start-height goes with neither --ground-elevation nor heights above the terrain")
+            return self._above_home(heights_m - heights_m[0] + options.start_height_m)
+        if above is None:
+            above = Above.SEA_LEVEL if ground_elevation_m is not None else self._unsaid()
+        if above is Above.TERRAIN:
+            advice = "" if options.heights or fixes.above else " If they are above sea level, give --ground-elevation."
+            z = heights_m + self.world.ground_m(x, y)
+            return MapHeights(z, f"Heights ({name}) are taken as above the ground.{advice}")
+        if above is Above.HOME:
+            return self._above_home(heights_m)
+        if fixes.is_video and not options.heights:
+            if self._begins_at_home(heights_m) and _may_take_off(self.points):
+                return self._above_home(heights_m)
+            raise LogError(
+                f"its heights ({name}) come from the air pressure, which the weather moves by 100 m or more, and a "
+                f"video may begin in a hover; {_GIVE_THE_START}"
+            )
+        return self._above_sea_level(ground_elevation_m)
 
-def _unsaid(points: Floats, name: str, world: World) -> Above:
-    first_m = points[0, 3]
-    if world.ground or (abs(first_m) > ON_SURFACE_M and _may_take_off(points)):
-        doubt = "the map has terrain" if world.ground else f"the flight seems to take off from {first_m:g} m"
-        raise LogError(f"{name} does not say what it counts from, and {doubt}; give --heights home, sea or terrain")
-    return Above.HOME if abs(first_m) <= ON_SURFACE_M else Above.TERRAIN
+    def frame_at(self, place: _Place, ground_elevation_m: float | None = None) -> HeightFrame:
+        return HeightFrame.at(self.world, *place, ground_elevation_m, level_error_m=self.level_error_m)
 
+    @property
+    def _start(self) -> _Place:
+        return float(self.points[0, 1]), float(self.points[0, 2])
 
-def _begins_at_home(points: Floats, fixes: Fixes) -> bool:
-    """An aircraft may be level with home and far from it, as over a valley."""
-    is_low = np.logical_and.accumulate(np.abs(points[:, 3]) <= ON_SURFACE_M)
-    moved_m = np.hypot(*(points[is_low, 1:3] - points[0, 1:3]).T)
-    return bool(is_low[0] and max(moved_m.max(), fixes.first_from_home_m) <= _TAKE_OFF_WITHIN_M)
+    def _above_sea_level(self, ground_elevation_m: float | None) -> MapHeights:
+        (_, x, y, heights_m), fixes = self.points.T, self.fixes
+        name, first_m = fixes.height_name, float(heights_m[0])
+        # Receivers and maps disagree on sea level by metres, so a take-off in the log is the better datum.
+        if ground_elevation_m is None and (error_m := self._take_off_error_m()) is not None:
+            frame = self.frame_at(self._start)
+            note = f"Heights ({name}) count from the first, {first_m:.1f} m, which is taken to be on {_surface(frame)}."
+            return MapHeights(heights_m - first_m + frame.home[2], note, error_m)
+        if ground_elevation_m is None and self.home and fixes.home_amsl_m is not None:
+            return self._above_home(heights_m - fixes.home_amsl_m)
+        frame = self.frame_at(self.home or self._start, ground_elevation_m)
+        if frame.datum_amsl_m is None:
+            raise LogError(
+                f"its heights ({name}) are above sea level, and it shows no sure take-off; give the ground's with "
+                f"--ground-elevation, or {_GIVE_THE_START}"
+            )
+        ground_m = frame.datum_amsl_m + float(self.world.ground_m(*frame.home[:2]))
+        note = f"Heights ({name}) are taken as above sea level, with the ground at {ground_m:g} m where it begins."
+        error_m = _SEA_LEVEL_ERROR_M if ground_elevation_m is None else 0.0
+        return MapHeights(frame.to_z(Above.SEA_LEVEL, x, y, heights_m), note, error_m)
 
+    def _take_off_error_m(self) -> float | None:
+        """How far off the surface the log may begin, if it begins with a take-off.
 
-def _is_no_hover(points: Floats, fixes: Fixes, frame: HeightFrame) -> bool:
-    """A climb out of a hover looks like a take-off, so something else has to put the first height on the surface."""
-    first_m, heights_m = points[0, 3], points[:, 3]
-    if abs(first_m) <= ON_SURFACE_M:
-        return True
-    if frame.datum_amsl_m is not None:
-        return bool(abs(first_m - frame.datum_amsl_m - frame.home[2]) <= _DATUMS_AGREE_M)
-    lands_as_low = abs(heights_m[-1] - first_m) <= ON_SURFACE_M and _may_take_off(points[::-1])
-    return fixes.begins_at_arming or bool(lands_as_low and heights_m.min() >= first_m - ON_SURFACE_M)
+        A climb out of a hover has the same shape, so something else has to put the first height on the surface.
+        """
+        fixes, heights_m, frame = self.fixes, self.points[:, 3], self.frame_at(self._start)
+        if fixes.starts_on_surface is not None:
+            return 0.0 if fixes.starts_on_surface else None
+        if not _may_take_off(self.points):
+            return None
+        first_m = float(heights_m[0])
+        ends_as_low = abs(heights_m[-1] - first_m) <= ON_SURFACE_M and heights_m.min() >= first_m - ON_SURFACE_M
+        is_whole = fixes.begins_at_arming or (ends_as_low and _may_take_off(self.points[::-1]))
+        mapped_m = None if frame.datum_amsl_m is None else frame.datum_amsl_m + frame.home[2]
+        if mapped_m is not None and (off_m := abs(first_m - mapped_m)) <= _DATUMS_AGREE_M:
+            return 0.0 if fixes.begins_at_arming else off_m
+        if abs(first_m) <= ON_SURFACE_M:  # they count from home, whatever they are called
+            return 0.0 if is_whole else abs(first_m)
+        if mapped_m is None:
+            return 0.0 if is_whole else None
+        if is_whole:
+            raise LogError(
+                f"seems to take off from {first_m:g} m above sea level, where the map has "
+                f"{mapped_m:.0f} m; {_GIVE_THE_START}, or give --ground-elevation"
+            )
+        return None
+
+    def _above_home(self, heights_m: Floats) -> MapHeights:
+        told = f"Heights ({self.fixes.height_name}) count from home"
+        if home := self.home or (self._start if self._begins_at_home(heights_m) else None):
+            frame = self.frame_at(home)
+            return MapHeights(heights_m + frame.home[2], f"{told}, which is taken to be on {_surface(frame)}.")
+        if self.world.ground:
+            raise LogError(
+                "its heights count from home, and it begins in the air; on a map with terrain, say where it took off "
+                "with --home LAT,LON"
+            )
+        doubt = "which the log does not show. It is taken to be on the ground; if not, give --home."
+        return MapHeights(heights_m, f"{told}, {doubt}")
+
+    def _begins_at_home(self, heights_m: Floats) -> bool:
+        """An aircraft may be level with home and far from it, as over a valley."""
+        fixes, low_m = self.fixes, _STANDS_IN_A_VIDEO_M if self.fixes.is_video else ON_SURFACE_M
+        if fixes.first_from_home_m is not None:
+            return bool(abs(heights_m[0]) <= ON_SURFACE_M and fixes.first_from_home_m <= _TAKE_OFF_WITHIN_M)
+        moved_m = np.hypot(*(self.points[np.logical_and.accumulate(np.abs(heights_m) <= low_m), 1:3] - self._start).T)
+        return bool(len(moved_m) and moved_m.max() <= _TAKE_OFF_WITHIN_M + self.level_error_m)
+
+    def _unsaid(self) -> Above:
+        first_m, has_terrain = self.points[0, 3], bool(self.world.ground)
+        if has_terrain or (abs(first_m) > ON_SURFACE_M and _may_take_off(self.points)):
+            doubt = "the map has terrain" if has_terrain else f"the flight seems to take off from {first_m:g} m"
+            name = self.fixes.height_name
+            raise LogError(f"{name} does not say what it counts from, and {doubt}; give --heights home, sea or terrain")
+        return Above.HOME if abs(first_m) <= ON_SURFACE_M else Above.TERRAIN
 
 
 def _may_take_off(points: Floats) -> bool:

@@ -11,6 +11,8 @@ from uav_nl2stl.arrays import Floats
 from uav_nl2stl.flight_files.heights import Above
 from uav_schemas.errors import InputError
 
+_HOME_MOVES_M = 0.5
+
 
 class LogError(InputError):
     """A fault of a log, told without the file's name."""
@@ -30,8 +32,10 @@ class Fixes:
     home_amsl_m: float | None = None
     starts_on_surface: bool | None = None
     begins_at_arming: bool = False
-    """As a rule. A video, or a track made of one, begins anywhere."""
-    first_from_home_m: float = 0.0
+    """As a rule."""
+    is_video: bool = False
+    """It begins anywhere, and what it calls sea level is the standard air pressure."""
+    first_from_home_m: float | None = None
     """How far from home the log says that it begins."""
     includes_standing: bool = True
     """The log runs whether or not the aircraft flies, so the flight has to be found in it."""
@@ -49,6 +53,15 @@ def third_party_parser() -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())[:120]
         raise LogError(f"the log is damaged or cut short ({type(error).__name__}: {cause})") from None
+
+
+def above_first_home(above_home_m: Floats, amsl_m: Floats) -> Floats:
+    """Home is set again at each arming, so after a landing on a roof or a hill the heights above it jump."""
+    moves_m = np.nan_to_num(np.diff(amsl_m - above_home_m))
+    is_reset = (np.abs(moves_m) > _HOME_MOVES_M) & (np.abs(np.diff(amsl_m)) < np.abs(moves_m) / 2)
+    if np.ptp(np.nan_to_num(amsl_m)) == 0:  # it was not recorded
+        return above_home_m
+    return above_home_m + np.append(0, np.cumsum(moves_m * is_reset))
 
 
 def latest_before(times_s: Floats, records: list[tuple[float, float]]) -> Floats | None:

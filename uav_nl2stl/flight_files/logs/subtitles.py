@@ -53,14 +53,20 @@ def read_subtitles(text: str, near: Origin) -> Fixes:
     homes = [pair for match in _HOME.finditer(text) if any(pair := tuple(map(float, match.groups())))]
     lon, lat = _longitude_first(np.array(homes[:1] or [(0.0, 0.0)]), near)[0].tolist()
     first = next((cue for cue in cues if pattern.search(cue)), "")
-    home_amsl_m = _metres(_height_pattern("abs_alt").search(first)) - _metres(pattern.search(first))
     notes: tuple[str, ...] = ()
     dated_s = _dated_s(cues)
     if dated_s is not None and abs(dated_s[-1] - np.ptp(rows[:, 0])) > 2 + _CLOCKS_DIFFER * dated_s[-1]:
         rows[:, 0], notes = dated_s, ("The video does not run in real time, so the subtitles' own clock is used.",)
-    known_m = home_amsl_m if name == "rel_alt" and math.isfinite(home_amsl_m) else None
-    home, away_m = (lon, lat) if homes else None, float(np.nan_to_num(_metres(_height_pattern("D").search(first))))
-    return Fixes(rows, name, _HEIGHTS[name], home=home, home_amsl_m=known_m, first_from_home_m=away_m, notes=notes)
+    home, away = (lon, lat) if homes else None, _height_pattern("D").search(first)
+    return Fixes(
+        rows,
+        name,
+        _HEIGHTS[name],
+        home=home,
+        is_video=True,
+        first_from_home_m=_metres(away) if away else None,
+        notes=notes,
+    )
 
 
 def _position(cue: str) -> tuple[float, float]:
@@ -76,7 +82,9 @@ def _metres(match: re.Match[str] | None) -> float:
 def _longitude_first(pairs: Floats, near: Origin) -> Floats:
     known = pairs[np.nan_to_num(pairs).any(axis=1)]
     middle = np.median(known, axis=0) if len(known) else np.zeros(2)
-    as_read, swapped = ((abs(lat) > 90, math.dist((lon, lat), (near.lon, near.lat))) for lon, lat in (middle, middle[::-1]))
+    as_read, swapped = (
+        (abs(lat) > 90, math.dist((lon, lat), (near.lon, near.lat))) for lon, lat in (middle, middle[::-1])
+    )
     return pairs[:, ::-1].copy() if swapped < as_read else pairs
 
 

@@ -21,6 +21,7 @@ from uav_schemas.limits import MAX_LOG_ROWS
 _HEADER_WITHIN_LINES = 60
 _AN_EXPORT_HAS_TITLES = 12
 _ABOVE = {"z": Above.TERRAIN, "home": Above.HOME, "terrain": Above.TERRAIN, "sea": Above.SEA_LEVEL}
+_ABOVE["elevation"] = Above.SEA_LEVEL
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DATE, _TIME_OF_DAY = re.compile(r"\d{4}([-/.])\d\d\1\d\d"), re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")

@@ -9,7 +9,7 @@ import numpy as np
 
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.flight_files.heights import Above
-from uav_nl2stl.flight_files.logs.fixes import Fixes, LogError, latest_before
+from uav_nl2stl.flight_files.logs.fixes import Fixes, LogError, above_first_home, latest_before
 from uav_schemas.errors import MissingExtraError
 
 _STAMP_BYTES = 8
@@ -44,6 +44,7 @@ def read_tlog(path: Path) -> Fixes:
     received_s = np.array([at_s for at_s, _ in own])
     rows = np.array([(m.time_boot_ms / 1e3, m.lon / 1e7, m.lat / 1e7, m.relative_alt / 1e3) for _, m in own])
     rows[:, 0] = _one_clock(rows[:, 0], received_s)
+    rows[:, 3] = above_first_home(rows[:, 3], np.array([m.alt / 1e3 for _, m in own]))
     raw = [(at_s, m) for at_s, m in packets if m.get_type() == "GPS_RAW_INT" and _sender(m) == vehicle]
     accuracies = [(at_s, m.h_acc / 1e3 if m.fix_type >= _FIX_3D else np.inf) for at_s, m in raw]
     _, in_order = np.unique(rows[:, 0], return_index=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uav_nl2stl.arrays import Floats
-from uav_nl2stl.flight_files.heights import Above, HeightFrame
-from uav_nl2stl.flight_files.logs.datum import ON_SURFACE_M, heights_on_map
+from uav_nl2stl.flight_files.heights import Above
+from uav_nl2stl.flight_files.logs.datum import ON_SURFACE_M, LogDatum
 from uav_nl2stl.flight_files.logs.fixes import Fixes, LogError
 from uav_nl2stl.flight_files.logs.options import LogOptions
 from uav_nl2stl.geo.frame import LocalFrame, in_degree_range
@@ -36,6 +36,7 @@ class FileTrack:
     """Its positions have an error, whether or not one is stated."""
     accuracy_m: Floats | None = None
     resolution_m: float = 0.0
+    datum_error_m: float = 0.0
 
     def gaps_s(self, options: LogOptions) -> list[tuple[float, float]]:
         """A trajectory is straight between its points, however far apart. A log knows nothing between its own."""
@@ -60,6 +61,7 @@ class FileTrack:
             return Observation(0.0, height_m or 0.0, gaps_s) if gaps_s or height_m else None, "none is stated"
         if height_m is None:
             height_m = usual.height_error_m * (1.0 if level_m is None else level_m / usual.level_error_m)
+            height_m += self.datum_error_m
         source = "as stated"
         if level_m is None:
             within = (since_s <= self.points[:, 0]) & (self.points[:, 0] <= until_s)
@@ -76,10 +78,10 @@ class FileTrack:
 def local_track(fixes: Fixes, world: World, options: LogOptions, ground_elevation_m: float | None) -> FileTrack:
     """Of a table in the map's own x and y."""
     points, notes = fixes.rows.copy(), fixes.notes
-    if fixes.height_name != "z" or options.heights:
+    if fixes.height_name != "z" or options.heights or options.start_height_m is not None:
         unsaid = Above.TERRAIN if ground_elevation_m is None else None
         fixes = replace(fixes, above=fixes.above or (None if world.ground else unsaid), starts_on_surface=False)
-        points[:, 3], note = heights_on_map(points, fixes, world, None, options.heights, ground_elevation_m)
+        points[:, 3], note, _ = LogDatum(points, fixes, world).heights(options, ground_elevation_m)
         notes += (note,)
     is_on_a_wall_clock = points[0, 0] > 1e8
     counts_from_first = is_on_a_wall_clock or options.position_error_m is not None
@@ -109,9 +111,16 @@ def log_track(
 
     home_degrees = home[::-1] if home else fixes.home
     home_x_y = None if home_degrees is None else tuple(frame.to_metres(home_degrees).tolist())
-    points[:, 3], note = heights_on_map(points, fixes, world, home_x_y, options.heights, ground_elevation_m)
+    resolution_m = _resolution_m(rows[kept, 1:3])
+    usual_m = Observation().level_error_m + resolution_m / math.sqrt(2)
+    datum = LogDatum(
+        points, fixes, world, home_x_y, usual_m if options.position_error_m is None else options.position_error_m
+    )
+    points[:, 3], note, datum_error_m = datum.heights(options, ground_elevation_m)
     notes = [*fixes.notes, note]
-    up_m = [z - HeightFrame.at(world, x, y).home[2] for _, x, y, z in points[[0, -1]].tolist()]
+    if datum_error_m > _AIRBORNE_M and options.height_error_m is None:
+        notes.append(f"That may be {datum_error_m:.1f} m off, which is added to the height error; see --start-height.")
+    up_m = [z - datum.frame_at((x, y)).home[2] for _, x, y, z in points[[0, -1]].tolist()]
     flies = [height_m > ON_SURFACE_M for height_m in up_m]
     span_s = _airborne_span(points, *flies) if fixes.includes_standing else (points[0, 0], points[-1, 0])
     # Time in the air with no fix is part of the flight, at either end too.
@@ -127,7 +136,7 @@ def log_track(
             for verb, when, height_m in zip(("begins", "ends"), ("before", "after"), up_m, strict=True)
             if height_m > ON_SURFACE_M
         ]
-    return FileTrack(points, tuple(notes), span_s, True, accuracy_m[kept], _resolution_m(rows[kept, 1:3]))
+    return FileTrack(points, tuple(notes), span_s, True, accuracy_m[kept], resolution_m, datum_error_m)
 
 
 def _spread(times_s: Floats) -> Floats:

@@ -87,20 +87,20 @@ WRITERS = {
     ),
     "station.csv": table(
         "Timestamp,altitudeRelative,altitudeAMSL,flightTime,gps.lat,gps.lon,home.lat",
-        lambda t, lon, lat, h: (f"2023-11-14 22:13:{t + 10:06.3f}", h, 9, "00:00:00", lat, lon, "--.--"),
+        lambda t, lon, lat, h: (f"2023-11-14 22:{t // 60:02.0f}:{t % 60:06.3f}", h, 9, "00:00:00", lat, lon, "--.--"),
     ),
     "mavlogdump.csv": table(
         "timestamp,GLOBAL_POSITION_INT.lat,GLOBAL_POSITION_INT.lon,GLOBAL_POSITION_INT.relative_alt",
         lambda t, lon, lat, h: (EPOCH_S + t, round(lat * 1e7), round(lon * 1e7), round(h * 1e3)),
     ),
-    "whole_degrees.csv": table(
-        "ts,lat,lon,rel_alt", lambda t, lon, lat, h: (t, round(lat * 1e7), round(lon * 1e7), h)
-    ),
+    "whole_degrees.csv": table("ts,lat,lon,rel_alt", lambda t, lon, lat, h: (t, round(lat * 1e7), round(lon * 1e7), h)),
     "dronedeploy.log": table(
         "Key,Value\n" * 32 + "Date/Time (UTC),Elapsed Time (sec),Device Latitude (Degrees),Device Longitude (Degrees),"
         "Aircraft Latitude (Degrees),Aircraft Longitude (Degrees),Aircraft Barometric Altitude (ft)",
         lambda t, lon, lat, h: ("01/13/2017 20:22:54", t, 47, 8, lat, lon, h / FT),
     ),
+    "own_frame.csv": table("t,x,y,z,lat,lon,rel_alt", lambda t, lon, lat, h: (t, 0, 0, -h, lat, lon, h)),
+    "with_the_ground.csv": table("t,lat,lon,elevation,alt", lambda t, lon, lat, h: (t, lat, lon, GROUND_M, h)),
     "latin_1.csv": lambda fixes: table(
         "OSD.flyTime [s],OSD.latitude,OSD.longitude,OSD.height [m],DETAILS.city",
         lambda t, lon, lat, h: (t, lat, lon, h, "Zürich" + "\0" * (t == 0)),
@@ -112,7 +112,7 @@ WRITERS = {
         for per_s in (1, 10**3, 10**6, 10**9)
     },
     "mini3.SRT": subtitles("[iso : 100] [latitude: {lat}] [longitude: {lon}] [rel_alt: {h} abs_alt: {amsl}]"),
-    "mavic2.SRT": subtitles("[latitude : {lat}] [longtitude : {lon}] [altitude: {amsl}]"),
+    "mavic2.SRT": subtitles("[latitude : {lat}] [longtitude : {lon}] [altitude: {h}]"),
     "mini2.SRT": subtitles("F/2.8, SS 320, GPS ({lon}, {lat}, 19), D 0.5m, H {h}m, H.S 0.00m/s"),
     "matrice.SRT": subtitles("GPS({lat},{lon},0.0M) BAROMETER:{h}M"),
 }
@@ -176,9 +176,42 @@ def test_a_clip_that_begins_over_a_building_is_not_lifted_onto_its_roof(read):
     assert read("mini2.SRT", corners).trajectory[:, 3] == pytest.approx(30)
 
 
-@pytest.mark.parametrize("name", ["mavic2.SRT", "track.gpx"])
-def test_a_climb_out_of_a_hover_is_not_taken_for_a_take_off(read, riverside, name):
-    corners = np.array([[0, 40, 40, 110], [4, 40, 40, 110], [28, 40, 40, 158]], float)
+def test_a_video_by_air_pressure_needs_the_height_at_which_it_begins(read, riverside, hill):
+    by_pressure = subtitles("[latitude: {lat}] [longitude: {lon}] [altitude: {amsl}]")
+    for options in ({}, {"ground_elevation_m": GROUND_M}, {"world": hill}):
+        with pytest.raises(InputError, match="--start-height"):
+            read("f.SRT", writer=by_pressure, **options)
+    for height_m, finding in ((0, "passed"), (100, "failed")):
+        record = read("f.SRT", writer=by_pressure, log=LogOptions(start_height_m=height_m))
+        assert record.verify(riverside)[0].finding == finding
+
+
+def test_a_take_off_that_the_terrain_doubts_is_no_sure_datum(read, hill):
+    def finding(first_m, top_m):
+        corners = np.array([[0, 40, 40, first_m], [4, 40, 40, first_m], [60, 40, 40, top_m]], float)
+        return read("track.gpx", corners - (0, 0, 0, GROUND_M - 300), world=hill).verify(hill)[0].finding
+
+    assert (finding(8, 124), finding(0, 116)) == ("too_close_to_call", "passed")
+    with pytest.raises(InputError, match="where the map has 300 m"):
+        read("track.gpx", CORNERS[[0, 1, 2, 1]] + np.outer([0, 0, 0, 30], [1, 0, 0, 0]), world=hill)
+
+
+def test_a_take_off_within_the_error_of_a_roofs_edge_is_not_lifted_onto_it(read):
+    corners = np.array([[0, 204, 100, 0], [3, 204, 100, 0], [13, 204, 100, 20]], float)
+    assert read("dji.csv", corners, log=LogOptions(position_error_m=6)).trajectory[-1, 3] == pytest.approx(20)
+    assert read("dji.csv", corners, log=LogOptions(position_error_m=1)).trajectory[-1, 3] == pytest.approx(100)
+
+
+def test_heights_count_from_the_first_home_after_arming_again_higher_up(read):
+    def rearmed(t, lon, lat, h):
+        return "POS", *(f" {v}" for v in (int(t * 1e6), lat, lon, h + GROUND_M, h - 30 * (t > 18)))
+
+    header = WRITERS["text.log"]([])
+    assert read("f.log", CORNERS[:4], writer=table(header, rearmed)).trajectory[-1, 3] == pytest.approx(30)
+
+
+def test_a_climb_out_of_a_hover_is_not_taken_for_a_take_off(read, riverside):
+    name, corners = "track.gpx", np.array([[0, 40, 40, 110], [4, 40, 40, 110], [28, 40, 40, 158]], float)
     with pytest.raises(InputError, match="--ground-elevation"):
         read(name, corners)
     assert read(name, corners, ground_elevation_m=GROUND_M).verify(riverside)[0].finding == "failed"
@@ -191,6 +224,8 @@ def test_a_clip_that_begins_level_with_home_but_far_from_it_has_no_home(read, hi
         read("f.SRT", world=hill, writer=away)
     with pytest.raises(InputError, match="--home"):
         read("mini3.SRT", np.array([[0, 250, 40, 1], [10, 330, 40, 1], [20, 400, 40, 30]], float), world=hill)
+    with pytest.raises(InputError, match="--home"):
+        read("mini3.SRT", np.array([[0, 250, 40, 2], [10, 250, 40, 2], [20, 250, 40, 30]], float), world=hill)
     assert read("mini2.SRT", CORNERS[:3], world=hill).verify(hill)[0].passed
 
 
