@@ -24,7 +24,8 @@ _THAT_IS = (
 _LINK = re.compile(
     rf"(?:,? |,){_THAT_IS}(?:(?:over|down|up|out) (?=by|on|at|in|near))?(?P<just>(?:just|right|directly"
     rf"|immediately) )?(?:"
-    rf"(?:to the |due )?(?P<way>{COMPASS}) (?:of|from)|within (?P<reach>.+?) (?:of|from)"
+    rf"(?:to the |due )?(?P<way>{COMPASS}) (?:of|from)"
+    r"|(?:within|(?:less|no more|no f[au]rther) than|at most) (?P<reach>.+?) (?:of|(?:away )?from)"
     r"|(?P<near>next door to|next to|near to|near|nearby|beside|by|close to|adjacent to|adjoining|alongside|opposite"
     r"|across from|across the (?:street|road) from|behind|in front of|outside|facing|around|off)"
     r"|(?P<at>on top of|atop|on|in|at|inside|within|along|of|belonging to|from)|(?=between )) ?(?<= )|, ",
@@ -36,7 +37,8 @@ _SIZES: dict[str, Superlative] = {
     "longest": "largest",
     "smallest": "smallest",
 }
-_ORDINALS = {"second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4}
+_ORDINAL_WORDS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_ORDINALS = {said: place for place, word in enumerate(_ORDINAL_WORDS, 2) for said in (word, f"{place}{word[-2:]}")}
 _FRONTAGE_M, _AT_M, _NEAR_M = 20.0, 40.0, 300.0
 _SHORTLIST = 8
 
@@ -187,9 +189,12 @@ class Surroundings:
     def winners(self, entity_ids: Ids, ranking: Ranking, anchor: Referent) -> Ids:
         """One, several in a tie, or none. TaskIR's `select` decides, so that both mean the same."""
         left, best = entity_ids - set(anchor.entity_ids), frozenset[str]()
-        for _ in range(ranking.place):
+        ranked = 0
+        # Each place in a tie takes up a rank: after two that are tallest comes the third tallest.
+        while ranked < ranking.place:
             left -= best
             best = frozenset(self._best(left, ranking.rank, anchor)) if left else frozenset()
+            ranked += len(best) or ranking.place
         return best
 
     def _best(self, entity_ids: Ids, rank: Superlative, anchor: Referent) -> list[str]:

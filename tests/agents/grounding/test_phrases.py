@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from uav_agents.grounding import ground_phrase
 from uav_agents.grounding.blame import fault_in
-from uav_schemas import InitialState
+from uav_nl2stl import World
+from uav_schemas import Entity, InitialState
 
 START = InitialState(x=40, y=40, z=60)
 
@@ -183,3 +184,28 @@ WORDS = "the a with aka of on and or ( ) , nearest north 200 m 12 Main Street ca
 def test_any_words_give_a_place_or_a_doubt(port, words):
     found = ground_phrase(" ".join(words), port, START)
     assert found.doubt or found.position or found.entity_ids
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("the second-tallest building", "several_matches"),
+        ("the third-tallest building", "house_2"),
+        ("the fifth-tallest building", "house_4"),
+        ("the 6th tallest building", "no_match"),
+        ("the building less than 30 m from House 0", "house_1"),
+        ("the building at most 100 ft away from House 0", "house_1"),
+    ],
+)
+def test_places_in_a_tie_each_take_up_a_rank(riverside, said, expected):
+    houses = [
+        Entity(
+            id=f"house_{number}",
+            kind="building",
+            names=[f"House {number}"],
+            footprint=[(x, 100), (x + 20, 100), (x + 20, 120), (x, 120)],
+            z=(0, height_m),
+        )
+        for number, (x, height_m) in enumerate(zip(range(100, 300, 40), (50, 50, 40, 30, 20), strict=True))
+    ]
+    assert meant(said, World(riverside.map.model_copy(update={"entities": tuple(houses)}))) == expected
