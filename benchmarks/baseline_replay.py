@@ -22,7 +22,7 @@ from uav_schemas import AgentInput, InputError, Prediction, SubmissionInfo
 
 METHODS = (
     *("direct", "react", "saycan", "prompt-only", "ltlcodegen", "t3"),
-    *("vera", "vera-no-repair", "vera-llm-repair", "vera-no-typed-ir"),
+    *("vera", "vera-no-repair", "vera-llm-repair", "vera-no-stl-feedback", "vera-no-final-check"),
 )
 BUDGET = Budget(plan_timeout_s=300)
 """The planner's clock is long, so that a busy machine asks the same questions as an idle one."""
@@ -87,7 +87,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument("methods", nargs="*", default=METHODS)
     parser.add_argument("--score", type=Path, metavar="OUT", help="Write each method's result, and list its failures")
-    parser.add_argument("--model", default="A large model, blind, from files", help="The name in the results")
+    parser.add_argument("--model", default="Claude, through files", help="The name in the results")
     parser.add_argument("--data-version")
     parser.add_argument("--data")
     parser.add_argument("--limit", type=int, default=30, help="How many tasks of dev")

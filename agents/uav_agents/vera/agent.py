@@ -83,7 +83,8 @@ def build(name: str, settings: Settings) -> Vera:
     if settings.model is None:
         return Vera(budget=settings.budget, options=options)
     examples = select_examples(settings.examples, settings.budget.examples, settings.seed)
-    proposer = ChatProposer(settings.model, examples, formulas=not options.typed_ir)
+    places = settings.budget.map_places
+    proposer = ChatProposer(settings.model, examples, formulas=not options.typed_ir, map_places=places)
     agent = Vera(proposer, budget=settings.budget, options=options)
     agent.card = AgentCard(training_regime="few-shot" if examples else "zero-shot", prompt_hashes=prompt_hashes(PROMPT))
     return agent

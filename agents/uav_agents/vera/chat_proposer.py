@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from uav_agents.chat import ChatModel, Message, ReplyError
 from uav_agents.examples import Example
+from uav_agents.map_description import LEGEND, describe_map, describe_start
 from uav_agents.prompt import Prompt
 from uav_agents.vera.chat.answer import task_ir_of
 from uav_agents.vera.chat.candidates import map_lines
@@ -16,6 +17,7 @@ from uav_agents.vera.proposer import Draft, Feedback, Proposal
 from uav_agents.vera.sketches.formula_words import write_formula
 from uav_agents.vera.sketches.training.targets import target_sketch
 from uav_nl2stl.world import World
+from uav_schemas import AgentInput
 
 PROMPT = Prompt.beside(__file__)
 
@@ -27,10 +29,15 @@ class _LastTurn(NamedTuple):
 
 
 class ChatProposer:
-    """With `formulas`, for the ablation with no typed IR, the model writes a formula over the masked sentence."""
+    """With `formulas`, for the ablation with no typed IR, the model writes a formula over the masked sentence.
 
-    def __init__(self, model: ChatModel, examples: Sequence[Example] = (), *, formulas: bool = False) -> None:
-        self._model, self._formulas, self._last = model, formulas, _LastTurn("")
+    A map of at most `map_places` entities is shown as the baselines see it, with its ground, heights and closures.
+    """
+
+    def __init__(
+        self, model: ChatModel, examples: Sequence[Example] = (), *, formulas: bool = False, map_places: int = 0
+    ) -> None:
+        self._model, self._formulas, self._map_places, self._last = model, formulas, map_places, _LastTurn("")
         self._preamble = [Message("system", PROMPT.part("formulas" if formulas else "task_ir"))]
         for example in examples:
             task = example.input
@@ -47,6 +54,12 @@ class ChatProposer:
         if self._formulas:
             return Message("user", PROMPT.part("task", masked=replace(masked, counts_shown=True)))
         text, start = masked.instruction, masked.start
+        if not brief and len(masked.world.map.entities) <= self._map_places:
+            task = AgentInput(
+                instruction_id="posed", natural_language_instruction=text, initial_state=start, map=masked.world.map
+            )
+            whole = {"legend": LEGEND, "places": describe_map(task, self._map_places), "start": describe_start(task)}
+            return Message("user", PROMPT.part("whole_map", instruction=text, **whole))
         places = map_lines(text, masked.world, start, brief=brief)
         return Message("user", PROMPT.part("mission", places=places, start=start, instruction=text))
 

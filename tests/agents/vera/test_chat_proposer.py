@@ -2,13 +2,14 @@ import json
 
 import pytest
 
-from uav_agents import Budget
+from uav_agents import Budget, Settings, build_agent
 from uav_agents.chat import Reply, ScriptedModel
+from uav_agents.map_description import describe_map
 from uav_agents.vera import Options, Vera, read_back
 from uav_agents.vera.chat.candidates import candidates_for
 from uav_agents.vera.chat.demonstration import demonstration
 from uav_agents.vera.chat_proposer import ChatProposer
-from uav_schemas import InitialState, TaskIR
+from uav_schemas import AgentInput, InitialState, TaskIR
 
 START = InitialState(x=40, y=40, z=60, endurance_s=900)
 
@@ -132,3 +133,14 @@ def test_a_fault_goes_back_to_the_model(riverside, first, told):
 def test_candidates_are_found_by_name_slip_and_sort(riverside):
     found = candidates_for("From Riversde to the mill, over a school.", riverside, START)
     assert set(found) == {"hospital_zone_1", "building_7", "school_zone_1", "school_zone_2"}
+
+
+@pytest.mark.parametrize(("map_places", "whole"), [(300, True), (5, False)])
+def test_a_map_that_fits_is_shown_as_the_baselines_see_it(riverside, map_places, whole):
+    model = ScriptedModel(json.dumps(going("depot 2", is_="depot_2")))
+    task = AgentInput(
+        instruction_id="t", natural_language_instruction="Go to depot 2.", initial_state=START, map=riverside.map
+    )
+    vera = build_agent("vera", Settings(model, Budget(map_places=map_places)))
+    assert not vera.read(task.natural_language_instruction, riverside, START).uncertainty
+    assert (describe_map(task, 300) in model.calls[0][-1].content) is whole
