@@ -15,7 +15,10 @@ import numpy as np
 from uav_nl2stl.arrays import Floats, kernel
 from uav_nl2stl.logic import formula as f
 from uav_nl2stl.logic.parser import FormulaError
-from uav_nl2stl.logic.trace import Trace, sample_window
+from uav_nl2stl.logic.trace import Signals, Trace, sample_window
+
+_PIECE = 8_192
+"""Long signals are monitored in pieces of this many samples, so that the working arrays stay in the cache."""
 
 
 def robustness(formula: f.Formula, trace: Trace) -> float:
@@ -28,24 +31,41 @@ def robustness(formula: f.Formula, trace: Trace) -> float:
 
 def robustness_signal(formula: f.Formula, trace: Trace) -> Floats:
     """The robustness at every sample. The result may be the trace's own array: do not write to it."""
+    length = len(trace)
+    if not isinstance(trace, Signals) or length <= 2 * _PIECE or (ahead := _lookahead(formula, length)) > _PIECE // 4:
+        return _signal(formula, trace)
+    result = np.empty(length)
+    for begin in range(0, length, _PIECE):
+        piece = Signals({name: values[begin : begin + _PIECE + ahead] for name, values in trace.values.items()})
+        result[begin : begin + _PIECE] = _signal(formula, piece)[:_PIECE]
+    return result
+
+
+def _lookahead(formula: f.Formula, length: int) -> int:
+    """How many later samples the robustness at one sample can depend on."""
+    own = sample_window(formula.interval, length)[1] if isinstance(formula, f.Always | f.Eventually | f.Until) else 0
+    return own + max((_lookahead(part, length) for part in f.children(formula)), default=0)
+
+
+def _signal(formula: f.Formula, trace: Trace) -> Floats:
     match formula:
         case f.Proposition() | f.Region() | f.Compare():
             return trace.margins(formula)
         case f.Always(operand, interval):
-            return _window_extreme(robustness_signal(operand, trace), *sample_window(interval, len(trace)), -1.0)
+            return _window_extreme(_signal(operand, trace), *sample_window(interval, len(trace)), -1.0)
         case f.Eventually(operand, interval):
-            return _window_extreme(robustness_signal(operand, trace), *sample_window(interval, len(trace)), 1.0)
+            return _window_extreme(_signal(operand, trace), *sample_window(interval, len(trace)), 1.0)
         case f.And(operands):
-            return reduce(np.minimum, (robustness_signal(operand, trace) for operand in operands))
+            return reduce(np.minimum, (_signal(operand, trace) for operand in operands))
         case f.Or(operands):
-            return reduce(np.maximum, (robustness_signal(operand, trace) for operand in operands))
+            return reduce(np.maximum, (_signal(operand, trace) for operand in operands))
         case f.Not(operand):
-            return -robustness_signal(operand, trace)
+            return -_signal(operand, trace)
         case f.Implies(left, right):
-            return np.maximum(-robustness_signal(left, trace), robustness_signal(right, trace))
+            return np.maximum(-_signal(left, trace), _signal(right, trace))
         case f.Until(left, right, interval):
             window = sample_window(interval, len(trace))
-            return _until(robustness_signal(left, trace), robustness_signal(right, trace), *window)
+            return _until(_signal(left, trace), _signal(right, trace), *window)
         case f.Constant(value):
             return np.full(len(trace), math.inf if value else -math.inf)
         case f.Next():

@@ -56,6 +56,14 @@ def test_the_monitor_follows_the_definition_at_every_sample(random_formula):
         assert robustness_signal(formula, trace).tolist() == by_definition(formula, trace), to_text(formula)
 
 
+def test_a_long_signal_gives_the_same_values_in_pieces(random_formula, monkeypatch):
+    rng = random.Random(3)
+    cases = [(random_formula(rng, ATOMS, 3, timed=True), random_trace(rng, 2_000)) for _ in range(150)]
+    whole = [robustness_signal(*case).tolist() for case in cases]
+    monkeypatch.setattr("uav_nl2stl.logic.monitor._PIECE", 200)
+    assert [robustness_signal(*case).tolist() for case in cases] == whole
+
+
 @needs_rtamt
 def test_the_monitor_agrees_with_rtamt(random_formula):
     rng = random.Random(3)
