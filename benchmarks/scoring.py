@@ -29,7 +29,7 @@ def run() -> Iterator[Measurement]:
             ours_s, ours = best_of(partial(_submit, many, "native"))
             rtamt_s, theirs = best_of(partial(_submit, many, "rtamt"), repeats=1)
             yield Measurement(
-                f"{TASKS} tasks, whole process", ours_s, "with RTAMT", rtamt_s, ours == theirs, at_least=3
+                f"{TASKS} tasks, whole process", ours_s, "with RTAMT", rtamt_s, ours == theirs, at_least=5
             )
 
         name, other = f"{TASKS // 10} tasks", "ten times the tasks"

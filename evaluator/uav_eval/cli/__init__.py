@@ -1,5 +1,7 @@
 """The `uav-eval` command. Each module here adds its commands, and imports what they need only when they run."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -30,8 +32,16 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _collect_garbage_seldom() -> None:
+    """Maps, tasks and modules live until the end. Searching them for cycles, there too, takes a quarter of a run."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 for success, 1 for a negative verdict, and 2, after one line on the cause, for bad input."""
+    if arguments is None:
+        _collect_garbage_seldom()
     try:
         build_app()(args=arguments)
     except InputError as error:
