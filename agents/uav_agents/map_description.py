@@ -16,7 +16,7 @@ LEGEND = (
     'A map lists its places by kind, as: id "other names" (category) xmin,ymin..xmax,ymax z low..high. '
     "x is east, y north, z up, in metres. The box encloses the footprint, whose corners follow if it is much smaller. "
     "Without z, a place spans all heights. On hills z is not the altitude, which counts from the ground beneath, "
-    "as the ceiling does."
+    "as the ceiling does; and a building is as tall as its high less its low."
 )
 """How to read a description. It is constant, so it belongs in the system prompt."""
 
