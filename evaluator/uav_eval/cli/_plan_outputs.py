@@ -25,10 +25,11 @@ class PlanOutputs:
     as_json: bool
     html: Path | None = None
     spoken: bool = True
+    tune: bool = False
 
     def __post_init__(self) -> None:
         if self.export:
-            check_export_target(self.export, self.world, autopilot=self.flown_by.autopilot)
+            check_export_target(self.export, self.world, autopilot=self.flown_by.autopilot, tune=self.tune)
         if self.plot and self.plot.suffix.lower() not in (".png", ".pdf"):
             raise InputError(f"{self.plot}: the name of a picture must end in .png or .pdf")
 
@@ -88,5 +89,6 @@ class PlanOutputs:
             autopilot=self.flown_by.autopilot,
             vehicle=self.vehicle,
             parameters=self.flown_by.parameters,
+            tune=self.tune,
         )
         return list(exported.lines())

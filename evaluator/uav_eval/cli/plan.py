@@ -62,6 +62,10 @@ def plan(
         Path | None,
         typer.Option(metavar="FILE", help="With --export: the autopilot's parameters, if not its defaults."),
     ] = None,
+    tune: Annotated[
+        bool,
+        typer.Option("--tune", help="With --export: if the autopilot is too slow, also write parameters that pass."),
+    ] = False,
     model: Annotated[str | None, typer.Option(help="A chat model, in place of the embedded one.")] = None,
     base_url: Annotated[str | None, typer.Option(help="Its server, such as http://127.0.0.1:8000/v1.")] = None,
     as_json: Annotated[
@@ -85,15 +89,17 @@ def plan(
         raise InputError("give the mission as an INSTRUCTION or with --task-ir, and only one of them")
     if task_ir_file and (model or base_url or answers):
         raise InputError("--task-ir uses no model, so --model, --base-url and --answer do not go with it")
-    if (autopilot or parameters) and not export:
-        raise InputError("--autopilot and --parameters go with --export")
+    if (autopilot or parameters or tune) and not export:
+        raise InputError("--autopilot, --tune and --parameters go with --export")
     flown_by = PlanOptions.from_text(autopilot=autopilot, parameters=parameters)
     aircraft = chosen_vehicle(vehicle, quickest)
     if aircraft and aircraft.endurance_s:
         endurance = aircraft.endurance_s if endurance is None else min(endurance, aircraft.endurance_s)
     world = load_world(map_file)
     read_start(start, world)  # so that a fault in it is told before a model loads
-    outputs = PlanOutputs(world, plot, export, flown_by, aircraft if vehicle else None, as_json, html, not task_ir_file)
+    outputs = PlanOutputs(
+        world, plot, export, flown_by, aircraft if vehicle else None, as_json, html, not task_ir_file, tune
+    )
     if task_ir_file:
         given = GivenMission(read_record(TaskIR, task_ir_file), aircraft)
         planned = plan_mission(given, task_ir_file.name, world, start, endurance_s=endurance, airborne=airborne)

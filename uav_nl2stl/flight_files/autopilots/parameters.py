@@ -30,10 +30,14 @@ _FIELDS: dict[Autopilot, dict[str, dict[str, float]]] = {
         "accel_mps2": {"MPC_ACC_HOR": 1},
         "jerk_mps3": {"MPC_JERK_AUTO": 1},
         "acceptance_radius_m": {"NAV_ACC_RAD": 1},
+        "takeoff_mps": {"MPC_TKO_SPEED": 1},
         "landing_mps": {"MPC_LAND_SPEED": 1},
         "return_height_m": {"RTL_RETURN_ALT": 1},
     },
 }
+# PX4 cuts the first down to the second, as soon as either is set.
+_PX4_CAPS = {"MPC_Z_V_AUTO_UP": "MPC_Z_VEL_MAX_UP", "MPC_Z_V_AUTO_DN": "MPC_Z_VEL_MAX_DN"}
+_MAV_PARAM_TYPE_REAL32 = 9
 _RANGES = {"return_height_m": (0.0, 3000.0), "return_pause_s": (0.0, 3000.0), "acceptance_radius_m": (0.05, 200.0)}
 _RANGE = (0.1, 100.0)
 _LINE = re.compile(r"(?:\d+\s+\d+\s+)?([A-Za-z]\w*)[\s,;=]+([^\s;#]+)")
@@ -52,6 +56,25 @@ def read_parameters(path: PathLike) -> dict[str, float]:
     if not parameters:
         raise InputError(f"{path}: holds none of ArduCopter's or PX4's navigation parameters, such as WPNAV_SPEED")
     return parameters
+
+
+def with_fields(autopilot: Autopilot, parameters: Mapping[str, float], values: Mapping[str, float]) -> dict[str, float]:
+    """With these fields of a Tuning set, where the autopilot has a parameter for them, by the names that are in use."""
+    fields, changed = _FIELDS[autopilot], dict(parameters)
+    is_renamed = any(name in parameters for scales in fields.values() for name in list(scales)[1:])
+    for field in (field for field in values if field in fields):
+        name, scale = list(fields[field].items())[-1 if is_renamed else 0]
+        changed[name] = round(values[field] / scale, 2)
+    return changed
+
+
+def parameters_text(autopilot: Autopilot, parameters: Mapping[str, float]) -> str:
+    """As QGroundControl loads PX4's, and as Mission Planner loads ArduCopter's."""
+    if autopilot is not Autopilot.PX4:
+        return "".join(f"{name},{value:g}\n" for name, value in parameters.items())
+    caps = {cap: parameters[name] for name, cap in _PX4_CAPS.items() if name in parameters}
+    rows = (f"1\t1\t{name}\t{value:g}\t{_MAV_PARAM_TYPE_REAL32}\n" for name, value in (caps | dict(parameters)).items())
+    return "# Vehicle-Id Component-Id Name Value Type\n" + "".join(rows)
 
 
 def autopilot_of(parameters: Mapping[str, float]) -> Autopilot | None:
@@ -73,4 +96,7 @@ def tuning_of(autopilot: Autopilot, parameters: Mapping[str, float]) -> Tuning:
             if not least <= values[field] <= most:
                 raise InputError(f"the parameter {name} cannot be {parameters[name]:g}")
     rates = Rates(*(values.pop(field, default) for field, default in tuning.rates._asdict().items()))
-    return replace(tuning, rates=rates, **values)  # type: ignore[arg-type]
+    slow_m, slow_mps, slow_mps2 = tuning.lift_off
+    takeoff_mps = values.pop("takeoff_mps", slow_mps)
+    lift_off = (slow_m, takeoff_mps, slow_mps2 * takeoff_mps / slow_mps)  # the ramp to it takes a set time
+    return replace(tuning, rates=rates, lift_off=lift_off, **values)  # type: ignore[arg-type]

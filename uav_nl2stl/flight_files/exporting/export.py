@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from uav_nl2stl.arrays import Floats
-from uav_nl2stl.flight_files.autopilots.parameters import autopilot_of
+from uav_nl2stl.flight_files.autopilots.parameters import autopilot_of, parameters_text
 from uav_nl2stl.flight_files.autopilots.tuning import TUNINGS, Autopilot
 from uav_nl2stl.flight_files.exporting.fitting import Fitter, Setting
 from uav_nl2stl.flight_files.exporting.framing import framings
 from uav_nl2stl.flight_files.exporting.geofence import geofence
 from uav_nl2stl.flight_files.exporting.launch_site import climb_verdict, from_a_clear_site
 from uav_nl2stl.flight_files.exporting.pacing import ExportTrial
+from uav_nl2stl.flight_files.exporting.retuning import airframe_of, retunings, tuned_path
 from uav_nl2stl.flight_files.exporting.route import polyline, route_of
 from uav_nl2stl.flight_files.exporting.thinning import thinned
 from uav_nl2stl.flight_files.exporting.timing import timing_notes
@@ -54,6 +55,8 @@ class ExportReport:
     notes: tuple[str, ...]
     """What was added, and what the format cannot hold."""
     summary: str = "verified"
+    tuned: Path | None = None
+    """The parameters that were written beside it. The plan passes only once they are loaded."""
 
     def lines(self) -> list[str]:
         """The report, for people."""
@@ -61,13 +64,17 @@ class ExportReport:
         return [f"Wrote {self.path}: {self.summary}; {verdict}", *(f"Note: {note}" for note in self.notes)]
 
 
-def check_export_target(path: PathLike, world: World, *, autopilot: Autopilot | str | None = None) -> None:
+def check_export_target(
+    path: PathLike, world: World, *, autopilot: Autopilot | str | None = None, tune: bool = False
+) -> None:
     """Raise an InputError if no flight on this map could be exported under this name."""
     suffix = Path(path).suffix.lower()
     if suffix not in (*_MAVLINK, *_DJI, *_TO_LOOK_AT):
         raise InputError(f"{path}: the name must end in .plan, .waypoints, .kmz (DJI), .csv (Litchi), .kml or .geojson")
     if autopilot and suffix in (_MAVLINK if (named := Autopilot.named(autopilot)) is Autopilot.DJI else _DJI):
         raise InputError(f"{path}: {TUNINGS[named].name} does not fly a {suffix} file")
+    if tune and not (autopilot and suffix in _MAVLINK):
+        raise InputError(f"{path}: --tune needs a .plan or .waypoints file, and --autopilot")
     LocalFrame.of(world.map)
 
 
@@ -81,14 +88,16 @@ def export_flight(
     autopilot: Autopilot | str | None = None,
     vehicle: Vehicle | None = None,
     parameters: Mapping[str, float] | None = None,
+    tune: bool = False,
 ) -> ExportReport:
     """Write the flight in the format that the name's ending gives, or raise an ExportError.
 
     With no `autopilot`, a MAVLink file has to pass with both ArduCopter and PX4. To keep the mission's times it may be
     faster than the flight, up to the limits of the map, the mission, the autopilot and `vehicle`. `parameters`
-    are the autopilot's own, by name, where they differ from its defaults.
+    are the autopilot's own, by name, where they differ from its defaults. With `tune`, if no plan passes with those,
+    others are sought and written beside the plan.
     """
-    check_export_target(path, world, autopilot=autopilot)
+    check_export_target(path, world, autopilot=autopilot, tune=tune)
     path, stl = Path(path), parse(formula) if isinstance(formula, str) else formula or f.TRUE
     if not (diagnostic := verify(trajectory, world, stl, start=start, land_anywhere=True)).passed:
         raise ExportError(path, "the flight", diagnostic)
@@ -107,6 +116,11 @@ def export_flight(
     if world.on_surface(x, y, z) and not Flight(points, world).takeoff_points:
         raise InputError(f"{path} not written: the flight does not begin with a take-off straight up")
     trial, setting = fitter.fit(sited)
+    given, tuned = fitter.parameters, None
+    for others in retunings(chosen, given, stl, world, airframe_of(vehicle)) if tune and chosen else ():
+        if chosen and not trial.diagnostic.passed:
+            fitter, tuned = replace(fitter, parameters=others, vehicle=airframe_of(vehicle)), tuned_path(path, chosen)
+            trial, setting = fitter.fit(sited)
     notes = list(setting.framing.notes(trial.route, world))
     if shift_m := math.dist(sited[0], points[0]):
         notes.append(f"There is no room to take off beneath the start, so the flight begins {shift_m:.1f} m from it.")
@@ -115,15 +129,25 @@ def export_flight(
         trial, notes = fitter.judge(trial.route, setting, fence), notes + fence_notes
     if not trial.diagnostic.passed:
         advice = "" if chosen else "With --autopilot, it has to pass with that one alone. "
-        if suffix in _MAVLINK and not parameters:
-            advice += "If the aircraft's rates are not the defaults, give its --parameters."
+        if suffix in _MAVLINK and not tune:
+            advice += "Give the aircraft's own --parameters, or let --tune look for some that pass."
         raise ExportError(path, f"flown {trial.flight.manner}, the flight", trial.diagnostic, advice)
+    if tuned and chosen:
+        write_atomically(tuned, parameters_text(chosen, fitter.parameters))
+        changes = ", ".join(
+            f"{name} {value:g}" for name, value in fitter.parameters.items() if given.get(name) != value
+        )
+        notes.insert(
+            0,
+            f"LOAD {tuned} FIRST: without it this plan does not pass. It sets {changes}; make sure that the aircraft "
+            "can fly so. To verify the plan, give that file as --parameters.",
+        )
     write_atomically(path, trial.content)
     notes += [*timing_notes(trial.diagnostic, stl, world), *_format_notes(fitter, trial, setting, points)]
     count = sum(not point.is_on_surface for point in trial.route)
     manners = " and ".join(flight.manner for flight in trial.plan.flights)
     summary = f"{count} waypoints, read back and verified as flown {manners}"
-    return ExportReport(path, trial.plan.flights[0].trajectory, trial.diagnostic, tuple(notes), summary)
+    return ExportReport(path, trial.plan.flights[0].trajectory, trial.diagnostic, tuple(notes), summary, tuned)
 
 
 def _format_notes(fitter: Fitter, trial: ExportTrial, setting: Setting, planned: Floats) -> Iterator[str]:

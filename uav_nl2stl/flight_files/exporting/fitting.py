@@ -10,9 +10,10 @@ from uav_nl2stl.arrays import Floats
 from uav_nl2stl.flight_files.autopilots.parameters import tuning_of
 from uav_nl2stl.flight_files.autopilots.tuning import MAVLINK_AUTOPILOTS, Autopilot
 from uav_nl2stl.flight_files.exporting.framing import Framing, framings
-from uav_nl2stl.flight_files.exporting.mending import mend, shortfall
+from uav_nl2stl.flight_files.exporting.mending import lateness_s, mend, shortfall
 from uav_nl2stl.flight_files.exporting.mission_items import to_dji, to_mavlink
 from uav_nl2stl.flight_files.exporting.pacing import ExportTrial, Pacer, changes_of_pace, speed_limit_mps, with_speeds
+from uav_nl2stl.flight_files.exporting.retuning import FASTEST_VERTICAL_MPS
 from uav_nl2stl.flight_files.exporting.route import Route, route_of
 from uav_nl2stl.flight_files.exporting.simplifying import Simplifier
 from uav_nl2stl.flight_files.exporting.surveys import with_photos
@@ -33,7 +34,8 @@ from uav_schemas.vehicle import Vehicle
 _ROOMS_M = (5.0, 1.5)
 _TOLERANCES_M = (0.3, 0.05)
 _SLOWEST_CRUISE_MPS = 1.0
-_FASTEST_VERTICAL_MPS = (5.0, 3.0)  # well within ArduCopter's ranges, and short of sinking into its own downwash
+_MENDABLE_SHARE = 0.15  # of a flight's time, at most, is won by moving its points
+_MENDABLE_S = 6.0
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Fitter:
     def fit(self, points: Floats) -> tuple[ExportTrial, Setting]:
         """The first trial that passes or, if none does, the one that came nearest."""
         tunings = [tuning_of(each, self.parameters) for each in self._autopilots]
-        top_mps = min(speed_limit_mps(self.stl, self.world), *(tuning.top_speed_mps for tuning in tunings))
+        top_mps, ground_mps = speed_limit_mps(self.stl, self.world), min(tuning.top_speed_mps for tuning in tunings)
         top_mps = min(top_mps, self.vehicle.top_speed_mps) if self.vehicle else top_mps
         planned_mps = min(max(Flight(points, self.world).rates["speed"].max(), _SLOWEST_CRUISE_MPS), top_mps)
         stock_mps = (max(each.rates.climb_mps for each in tunings), max(each.rates.descent_mps for each in tunings))
@@ -74,7 +76,9 @@ class Fitter:
             route = with_photos(pacer.route, self.stl, self.world)
 
             def attempt(setting: Setting, cruise_mps: float, route: Route = route, pacer: Pacer = pacer) -> ExportTrial:
-                paced = with_speeds(route, self.stl, cruise_mps, setting.vertical_mps or stock_mps)
+                paced = with_speeds(
+                    route, self.stl, cruise_mps, setting.vertical_mps or stock_mps, ground_mps, hurries=setting.hurries
+                )
                 paced = pacer.without_waits(paced) if setting.hurries else paced
                 return pacer.settle(paced, partial(self.judge, setting=setting), hurries=setting.hurries)
 
@@ -90,7 +94,8 @@ class Fitter:
             if number and trial.is_late:  # more waypoints are only slower
                 break
         trial, setting = min(failures, key=lambda failure: round(shortfall(failure[0])))
-        if any(clause.unit == "m/s" for clause in trial.broken):
+        is_hopeless = lateness_s(trial) > _MENDABLE_SHARE * trial.flight.trajectory[-1, 0] + _MENDABLE_S
+        if is_hopeless or any(clause.unit == "m/s" for clause in trial.broken):
             return trial, setting
         mended = mend(trial, partial(self.judge, setting=setting), self.stl, self.world)
         return mended, replace(setting, is_mended=True)
@@ -115,7 +120,7 @@ class Fitter:
         if self.autopilot is not Autopilot.ARDUPILOT:
             return None
         stock_mps = tuning_of(self.autopilot, self.parameters).rates[1:]
-        wanted_mps = tuple(map(max, _FASTEST_VERTICAL_MPS, stock_mps)) if hurries else stock_mps
+        wanted_mps = tuple(map(max, FASTEST_VERTICAL_MPS, stock_mps)) if hurries else stock_mps
         own_mps = (
             (self.vehicle.climb_mps, self.vehicle.descent_mps)
             if self.vehicle and not self.vehicle.assumed

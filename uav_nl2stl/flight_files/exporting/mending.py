@@ -21,6 +21,11 @@ _MOST_FLOWN_S = 40_000  # in all trials together
 _LEAST_GAIN = 0.15
 
 
+def lateness_s(trial: ExportTrial) -> float:
+    """The most by which a time limit is missed."""
+    return -min(((each.margin if each.unit == "s" else each.slack_s) or 0.0 for each in trial.broken), default=0.0)
+
+
 def shortfall(trial: ExportTrial) -> float:
     """How far a trial is from passing with some room, in seconds."""
     total = 0.0

@@ -17,9 +17,9 @@ from uav_nl2stl.world import World
 from uav_nl2stl.world.trajectory import positions_at
 from uav_schemas.diagnostic import ClauseMargin, Diagnostic
 
-_SPEED_SHARE = 0.97  # of a limit, because a controller overshoots
+SPEED_SHARE = 0.97  # of a limit, because a controller overshoots
 _LEAST_SPEED_MPS = 0.2
-_SAME_SPEED = 0.85
+_SAME_SPEED = (0.85, 0.98)  # at ease, and in a hurry
 _SPARE_DWELL_S = 0.7
 _NEAR_M = 3.0
 _REPAIRS = 6
@@ -56,7 +56,7 @@ def speed_limit_mps(stl: f.Formula, world: World) -> float:
         match clause:
             case f.Always(f.Compare("speed" | "ground_speed", "<" | "<=", value), f.UNBOUNDED):
                 limits_mps.append(value)
-    return _SPEED_SHARE * min(limits_mps)
+    return SPEED_SHARE * min(limits_mps)
 
 
 def _speed_limits_mps(stl: f.Formula) -> list[float]:
@@ -72,23 +72,37 @@ def changes_of_pace(points: Floats, stl: f.Formula, world: World) -> list[int]:
     return [row for rows in crossings for row in rows.tolist()]
 
 
-def with_speeds(route: Route, stl: f.Formula, cruise_mps: float, vertical_mps: tuple[float, float]) -> Route:
-    """A leg that was planned within some speed limit of the mission stays within it. Like speeds are made one."""
+def with_speeds(
+    route: Route,
+    stl: f.Formula,
+    cruise_mps: float,
+    vertical_mps: tuple[float, float],
+    ground_mps: float,
+    *,
+    hurries: bool,
+) -> Route:
+    """A leg that was planned within some speed limit of the mission stays within it. Like speeds are made one.
+
+    `cruise_mps` bounds the speed in three dimensions, and `ground_mps` is the most that the autopilot takes.
+    """
     limits_mps = _speed_limits_mps(stl)
     speeds_mps = []
     for start, end in pairwise(route):
         length_m, rise_m = math.dist(start.position, end.position), end.position[2] - start.position[2]
         planned_mps = length_m / (end.arrival_s - start.departure_s)
-        top_mps = min([cruise_mps, *(_SPEED_SHARE * limit for limit in limits_mps if planned_mps <= limit * 1.02)])
+        top_mps = min([cruise_mps, *(SPEED_SHARE * limit for limit in limits_mps if planned_mps <= limit * 1.02)])
         # Only the ground speed is commanded, and the climb adds to it.
         rate_mps = min(vertical_mps[int(rise_m < 0)], top_mps * abs(rise_m) / length_m)
         is_upright = math.dist(start.position[:2], end.position[:2]) < 0.05
-        speeds_mps.append(math.nan if is_upright else math.sqrt(max(top_mps**2 - rate_mps**2, 0)))
+        speeds_mps.append(math.nan if is_upright else min(math.sqrt(max(top_mps**2 - rate_mps**2, 0)), ground_mps))
     first = 0
     for index in range(len(speeds_mps) + 1):
         run = [speed for speed in speeds_mps[first : index + 1] if not math.isnan(speed)]
-        if index == len(speeds_mps) or (run and min(run) < _SAME_SPEED * max(run)):
-            common_mps = min((speed for speed in speeds_mps[first:index] if not math.isnan(speed)), default=cruise_mps)
+        if index == len(speeds_mps) or (run and min(run) < _SAME_SPEED[hurries] * max(run)):
+            common_mps = min(
+                (speed for speed in speeds_mps[first:index] if not math.isnan(speed)),
+                default=min(cruise_mps, ground_mps),
+            )
             speeds_mps[first:index], first = (
                 [max(math.floor(common_mps * 10 + 1e-6) / 10, _LEAST_SPEED_MPS)] * (index - first),
                 index,

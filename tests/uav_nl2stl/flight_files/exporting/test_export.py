@@ -141,6 +141,33 @@ def test_a_climb_that_only_arducopter_can_be_told_to_make(export):
     assert export(flight, deadline, parameters={"MPC_Z_V_AUTO_UP": 5}).diagnostic.passed
 
 
+@pytest.mark.parametrize(
+    ("autopilot", "first_row"),
+    [("px4", "1\t1\tMPC_Z_VEL_MAX_UP\t"), ("ardupilot", "WPNAV_SPEED_UP,")],
+    ids=["px4", "ardupilot"],
+)
+def test_tuning_writes_the_parameters_without_which_the_plan_fails(export, riverside, autopilot, first_row):
+    flight, deadline = [[0, 40, 40, 0], [4, 40, 40, 20], [32, 40, 445, 20]], "F[0,39] in(pad_B)"
+    with pytest.raises(ExportError, match="--tune"):
+        export(flight, deadline, autopilot=autopilot)
+    report = export(flight, deadline, autopilot=autopilot, tune=True)
+    assert report.notes[0].startswith(f"LOAD {report.tuned}")
+    assert next(row for row in report.tuned.read_text().splitlines() if row[0] != "#").startswith(first_row)
+    for parameters in (None, report.tuned):
+        record = read_flight(report.path, riverside, plan_options=PlanOptions.from_text(parameters=parameters))
+        assert record.verify(riverside, deadline)[0].passed == bool(parameters)
+
+
+def test_tuning_is_a_last_resort_within_the_aircrafts_own_limits(export):
+    flight = [[0, 40, 40, 0], [4, 40, 40, 20], [32, 40, 445, 20]]
+    assert export(flight, "F in(pad_B)", autopilot="px4", tune=True).tuned is None
+    own = load_vehicle("px4").model_copy(update={"name": "ours", "speed_mps": 8, "max_speed_mps": 8})
+    with pytest.raises(ExportError):
+        export(flight, "F[0,39] in(pad_B)", autopilot="px4", tune=True, vehicle=own)
+    with pytest.raises(InputError, match="--tune needs"):
+        export(flight, "F in(pad_B)", tune=True)
+
+
 def test_a_mission_from_a_hover_keeps_its_clock_only_if_it_must(export, riverside):
     flight = [[0, 40, 45, 60], [9, 125, 45, 60]]
     assert export(flight, "F[0,60] in(charger_1)").trajectory[0, 3] == 0
