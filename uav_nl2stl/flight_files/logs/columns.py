@@ -1,7 +1,7 @@
 """Which columns of a table are its time, its position and its height, and in what units."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from uav_nl2stl.flight_files.logs.fixes import LogError
@@ -20,6 +20,7 @@ _SPELLINGS: dict[str, tuple[dict[str, float], tuple[str, ...]]] = {
             "t ts time timestamp timeboot",
             "flytime clockoffsettime offsettime elapsed elapsedtime timeelapsed flighttime unixtime timeunix epoch",
             "datetime datetimeutc timeutc timestamputc utc utctime customdatetime customupdatetime",
+            "customupdatetimelocal",
         ),
     ),
     "x": (_LENGTH, ("x",)),
@@ -61,6 +62,7 @@ _SOURCES: tuple[str, ...] = (
 )
 _SOURCES += ("imuatti0", "gps", "gps0")
 """What may stand before a title, from the best. The position of home or of the pilot is not among them."""
+_DATUMS = ("agl", "amsl", "msl", "rel", "relative")
 _HEIGHTS = ("z", "home", "terrain", "sea", "unsaid", "elevation")
 
 
@@ -81,8 +83,10 @@ def find_columns(titles: list[str]) -> list[TableColumn] | None:
     for position, title in enumerate(titles):
         words = re.findall(r"[^\W_]+", re.sub(r"(?<=Time)(?=[MU]S$)", " ", title).casefold())
         for role, (units, ranks) in _SPELLINGS.items():
-            has_unit = len(words) > 1 and words[-1] in units
-            name, scale = ("".join(words[:-1]), units[words[-1]]) if has_unit else ("".join(words), None)
+            at = next((at for at in range(len(words) - 1, 0, -1) if words[at] in units), None)
+            if at and at < len(words) - 1 and words[-1] not in _DATUMS:  # "alt (ft AGL)" is a height, "alt m/s" none
+                at = None
+            name, scale = ("".join(words[:at] + words[at + 1 :]), units[words[at]]) if at else ("".join(words), None)
             sources = _SOURCES if role not in ("x", "y", "z") else ("",)
             for rank, (spellings, source) in enumerate(product(ranks, sources)):
                 if name.startswith(source) and name.removeprefix(source) in spellings.split():
@@ -94,6 +98,19 @@ def find_columns(titles: list[str]) -> list[TableColumn] | None:
     if any(role not in found for role in roles):
         return None
     return [_one_of(found[role][min(found[role])]) for role in roles]
+
+
+def with_units(titles: list[str], beneath: list[str], columns: list[TableColumn]) -> list[TableColumn] | None:
+    """The columns, if the row beneath the titles holds their units."""
+    units = [beneath[column.position].strip("-[]()° ") for column in columns if column.position < len(beneath)]
+    if len(units) < len(columns) or re.search(r"\d", "".join(beneath)) or columns[0].role == "px4":
+        return None
+    titled = [
+        f"{titles[column.position]} {unit}" if not column.scale else column.title
+        for column, unit in zip(columns, units, strict=True)
+    ]
+    found = find_columns([title.strip() for title in titled])
+    return found and [replace(new, position=old.position) for new, old in zip(found, columns, strict=True)]
 
 
 def _one_of(columns: list[TableColumn]) -> TableColumn:

@@ -6,14 +6,14 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
 from unicodedata import normalize
 
 import numpy as np
 
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.flight_files.heights import Above
-from uav_nl2stl.flight_files.logs.columns import TableColumn, find_columns
+from uav_nl2stl.flight_files.logs import clocks
+from uav_nl2stl.flight_files.logs.columns import TableColumn, find_columns, with_units
 from uav_nl2stl.flight_files.logs.fixes import Fixes, LogError
 from uav_nl2stl.flight_files.logs.px4 import FIELDS_READ, fixes_of_topic, is_px4_topic
 from uav_schemas.limits import MAX_LOG_ROWS
@@ -24,7 +24,6 @@ _ABOVE = {"z": Above.TERRAIN, "home": Above.HOME, "terrain": Above.TERRAIN, "sea
 _ABOVE["elevation"] = Above.SEA_LEVEL
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_DATE, _TIME_OF_DAY = re.compile(r"\d{4}([-/.])\d\d\1\d\d"), re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
 _NO_VALUE = {"", "nan", "-nan", "inf", "null", "none", "n/a", "na", "-", "--", "--.--"}
 _EPOCH_YEARS_S = (6e8, 4.2e9)  # 1989 to 2103
 _STANDSTILL_MPS = 0.1
@@ -87,11 +86,15 @@ def _refuse_an_unlikely_clock(values: Floats, time: TableColumn, metres_per_unit
 def _table(text: str) -> tuple[list[TableColumn], list[_Row], str, int]:
     """The columns to read, the rows beneath the header with their line numbers, the delimiter and the width."""
     lines = normalize("NFKC", text).replace("−", "-").replace("\0", "").split("\n")
+    lines = ["" if line.startswith("```") else line for line in lines]
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
         for delimiter in ",;\t|":
             titles = next(_rows(line[:100_000], delimiter, 0), (0, []))[1]
             if columns := _px4_columns(titles) or find_columns(titles):
-                rows = _body("\n".join(lines[number:]), delimiter, number, titles, columns)
+                beneath = next(_rows("".join(lines[number : number + 1])[:100_000], delimiter, 0), (0, []))[1]
+                has_units = bool(with_unit := with_units(titles, beneath, columns))
+                columns, skipped = with_unit or columns, number + has_units
+                rows = _body("\n".join(lines[skipped:]), delimiter, skipped, titles, columns)
                 return columns, rows, delimiter, len(titles)
     raise LogError("no header with the columns t, x, y, z, or with a time, a latitude, a longitude and a height")
 
@@ -137,21 +140,18 @@ def _rows(text: str, delimiter: str, lines_before: int) -> Iterator[_Row]:
 
 def _values(columns: list[TableColumn], rows: list[_Row], delimiter: str, *, may_lack: bool) -> Floats:
     """With `may_lack`, a position or a height with no value is NaN."""
-    first = rows[0][1][0]
-    is_dated = bool(_DATE.match(first) or _TIME_OF_DAY.fullmatch(first))
+    is_dated = clocks.is_dated(rows[0][1][0])
     doubtful = _doubtful_marks([cell for _, row in rows for cell in row[is_dated:]], delimiter)
 
     def number(cell: str, column: TableColumn, line: int) -> float:
         is_time = column is columns[0]
         if is_time and is_dated:
-            if (moment_s := _moment_s(cell)) is not None:
-                return moment_s
-            fault = f"{cell[:40]!r} is not an ISO 8601 date and time"
-        elif not _NUMBER.fullmatch(cell):
+            return math.nan
+        if not _NUMBER.fullmatch(cell):
             if may_lack and not is_time and cell.lower() in _NO_VALUE:
                 return math.nan
             fault = f"{cell[:40]!r} is not a number" if cell else "the cell is empty"
-            fault += ", nor a date with the year first" if cell and is_time else ""
+            fault += ", nor a date with its hours, minutes and seconds" if cell and is_time else ""
         elif any(mark in cell for mark in doubtful):
             fault = f"{cell[:40]!r} is ambiguous; use one decimal mark and no thousands separator"
         elif math.isfinite(value := float(cell.replace(",", ".")) * (column.scale or 1.0)):
@@ -162,8 +162,7 @@ def _values(columns: list[TableColumn], rows: list[_Row], delimiter: str, *, may
 
     values = np.array([[number(*pair, line) for pair in zip(row, columns, strict=True)] for line, row in rows])
     if is_dated:
-        times_s = values[:, 0] if _DATE.match(first) else np.unwrap(values[:, 0], period=86_400)
-        values[:, 0] = np.round(times_s - times_s[0], 6)
+        values[:, 0] = clocks.seconds_of([(line, row[0]) for line, row in rows], columns[0].title)
     return values
 
 
@@ -173,13 +172,3 @@ def _doubtful_marks(numbers: list[str], delimiter: str) -> str:
     if commas:
         return "," if points or all(map(_COULD_BE_THOUSANDS.fullmatch, commas)) else ""
     return "." if delimiter == ";" and all(map(_COULD_BE_THOUSANDS.fullmatch, points)) else ""
-
-
-def _moment_s(cell: str) -> float | None:
-    if clock := _TIME_OF_DAY.fullmatch(cell):
-        return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
-    try:
-        moment = datetime.fromisoformat(re.sub("[/.]", "-", cell[:10]) + cell[10:].removesuffix("UTC").rstrip())
-    except ValueError:
-        return None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -41,7 +41,7 @@ def _name_and_unit(title: str) -> tuple[str, str]:
 
 def parse_litchi(text: str, finish: Finish | None) -> dict[str, DjiMission]:
     """The mission in each path mode that the file may be meant for."""
-    lines = text.split("\n")
+    lines = ["" if line.startswith("```") else line for line in text.split("\n")]
     header = _header(lines)
     assert header
     number, delimiter = header

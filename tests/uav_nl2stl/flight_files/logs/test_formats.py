@@ -101,6 +101,11 @@ WRITERS = {
     ),
     "own_frame.csv": table("t,x,y,z,lat,lon,rel_alt", lambda t, lon, lat, h: (t, 0, 0, -h, lat, lon, h)),
     "with_the_ground.csv": table("t,lat,lon,elevation,alt", lambda t, lon, lat, h: (t, lat, lon, GROUND_M, h)),
+    "units_row.csv": table("time,lat,lon,agl\nms,deg,deg,[ft]", lambda t, lon, lat, h: (t * 1e3, lat, lon, h / FT)),
+    "american.csv": table(
+        "```\nDate/Time,Lat,Lon,Altitude (ft AGL)",
+        lambda t, lon, lat, h: (f"{datetime.fromtimestamp(t - 20, UTC):%m/%d/%Y %I:%M:%S.%f %p}", lat, lon, h / FT),
+    ),
     "latin_1.csv": lambda fixes: table(
         "OSD.flyTime [s],OSD.latitude,OSD.longitude,OSD.height [m],DETAILS.city",
         lambda t, lon, lat, h: (t, lat, lon, h, "Zürich" + "\0" * (t == 0)),
@@ -244,6 +249,7 @@ def test_a_clip_that_begins_level_with_home_but_far_from_it_has_no_home(read, hi
         ("f.srt", b"1\n00:00:00,000 --> 00:00:01,000\nHello\n", "no positions"),
         ("f.srt", b"1\n0:00:00,0 --> x\nGPS(120.1,30.2) H 9m\n2\n0:00:01,0 --> x\nGPS(120.1,30.2) H 9m", "km from"),
         ("f.csv", "t,x,y,z".encode("utf-16"), "save it as UTF-8"),
+        ("f.csv", b"t,lat,lon,agl\n1/2/24 9:00:00,1,1,5\n2/2/24 9:00:01,1,1,5", "the day changes"),
         ("f.kml", b"<kml/>", "only for viewing"),
         ("f.csv", b"t,lat,lon,agl\n0,10,10,5\n1,10,10,5", "km from this map"),
     ],
