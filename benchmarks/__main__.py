@@ -16,6 +16,7 @@ PARTS = (
     "verifier",
     "flights",
     "missions",
+    "sampling",
     "scoring",
     "reward",
     "importing",
@@ -58,7 +59,7 @@ def main() -> int:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--movingai", type=Path, metavar="DIR", help="a folder of Moving AI maps and their scenarios")
     parser.add_argument("--data", type=Path, metavar="DIR", help="a folder from `uav-eval generate`, for flights")
-    parser.add_argument("--map", type=Path, metavar="FILE", help="a map from `uav-eval import-map`, for missions")
+    parser.add_argument("--map", type=Path, metavar="FILE", help="an imported map, for missions and sampling")
     arguments = parser.parse_args()
     for unknown in sorted(set(arguments.parts) - set(PARTS)):
         parser.error(f"no part {unknown!r}; the parts are {', '.join(PARTS)}")
@@ -70,9 +71,8 @@ def main() -> int:
         if part == "movingai" and not arguments.movingai:
             print("\nmovingai: not run; give --movingai DIR")
             continue
-        folders = {"movingai": [arguments.movingai], "flights": [arguments.data], "missions": [arguments.map]}.get(
-            part, []
-        )
+        given = {"movingai": "movingai", "flights": "data", "missions": "map", "sampling": "map"}.get(part)
+        folders = [getattr(arguments, given)] if given else []
         try:
             agree &= _report(part, import_module(f"benchmarks.{part}").run(*folders))
         except InputError as error:
