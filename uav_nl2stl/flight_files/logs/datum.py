@@ -13,7 +13,7 @@ from uav_nl2stl.world import World
 
 ON_SURFACE_M = 3.0
 """A height above home within this of 0 is taken to be that of an aircraft that stands."""
-_STANDS_IN_A_VIDEO_M = 0.5  # DJI sets its height to 0 as the motors start
+_STANDS_M = 0.5  # the height is set to 0 as the motors start
 _DATUMS_AGREE_M = 10.0
 _SEA_LEVEL_ERROR_M = 3.5  # between a receiver's and an elevation model's
 _TAKE_OFF_M = 5.0
@@ -133,9 +133,10 @@ class LogDatum:
 
     def _begins_at_home(self, heights_m: Floats) -> bool:
         """An aircraft may be level with home and far from it, as over a valley."""
-        fixes, low_m = self.fixes, _STANDS_IN_A_VIDEO_M if self.fixes.is_video else ON_SURFACE_M
-        if fixes.first_from_home_m is not None:
-            return bool(abs(heights_m[0]) <= ON_SURFACE_M and fixes.first_from_home_m <= _TAKE_OFF_WITHIN_M)
+        fixes, away_m = self.fixes, 0.0 if self.fixes.starts_on_surface else self.fixes.first_from_home_m
+        if away_m is not None:
+            return bool(abs(heights_m[0]) <= ON_SURFACE_M and away_m <= _TAKE_OFF_WITHIN_M)
+        low_m = _STANDS_M if fixes.is_video or abs(heights_m[0]) <= _STANDS_M else ON_SURFACE_M
         moved_m = np.hypot(*(self.points[np.logical_and.accumulate(np.abs(heights_m) <= low_m), 1:3] - self._start).T)
         return bool(len(moved_m) and moved_m.max() <= _TAKE_OFF_WITHIN_M + self.level_error_m)
 

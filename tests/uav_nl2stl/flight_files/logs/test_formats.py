@@ -223,6 +223,11 @@ def test_a_climb_out_of_a_hover_is_not_taken_for_a_take_off(read, riverside):
     assert read(name, corners - (0, 0, 0, 60), ground_elevation_m=GROUND_M).verify(riverside)[0].passed
 
 
+def test_a_flight_that_stays_low_after_its_take_off_has_a_home(read, hill):
+    corners = np.array([[0, 40, 40, 0], [3, 40, 40, 0], [5, 40, 40, 2.5], [15, 80, 40, 2.5]], float)
+    assert read("dji.csv", corners, world=hill).trajectory[-1, 3] == pytest.approx(2.5)
+
+
 def test_a_clip_that_begins_level_with_home_but_far_from_it_has_no_home(read, hill):
     away = subtitles("GPS ({lon}, {lat}, 19), D 118.4m, H {h}m, H.S 0.00m/s")
     with pytest.raises(InputError, match="--home"):
