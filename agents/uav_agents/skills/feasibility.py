@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 from uav_agents.skills.automata import automaton, product
-from uav_agents.skills.game import Game, solved_game
+from uav_agents.skills.game import solved_game
 from uav_agents.skills.platform import Platform
 from uav_agents.skills.smv.words import manager, within_node_limit
 from uav_agents.skills.transitions import TransitionSystem
 from uav_nl2stl.logic import Formula, to_text
 from uav_nl2stl.logic import formula as f
+from uav_nl2stl.logic.spot_bridge import to_spot
 from uav_schemas.errors import InputError
 from uav_schemas.skills import Feasibility
 
@@ -43,7 +44,7 @@ def _conflicts(rule: Formula, platform: Platform) -> tuple[tuple[str, ...], ...]
     """Minimal sets are taken out one by one, until the rule can live with the specifications that are left."""
 
     def realizable(names: Sequence[str]) -> bool:
-        return Game(platform, f.all_of([*(platform.specifications[name] for name in names), rule])).won
+        return solved_game(platform, f.all_of([*(platform.specifications[name] for name in names), rule])).won
 
     if not realizable([]):
         return ((),)
@@ -53,7 +54,8 @@ def _conflicts(rule: Formula, platform: Platform) -> tuple[tuple[str, ...], ...]
     rest = [name for name in platform.specifications if (name,) not in found]
     while not realizable(rest):
         core = rest
-        for name in rest:
+        # Liveness goes first: a game without it is far quicker to solve.
+        for name in sorted(rest, key=lambda name: to_spot(platform.specifications[name]).is_syntactic_safety()):
             if not realizable(fewer := [other for other in core if other != name]):
                 core = fewer
         found.append(tuple(core))

@@ -116,18 +116,26 @@ class Game:
 
         An odd colour may recur, so it is a greatest fixed point. An even one is a least fixed point, and a turn keeps
         the moves of the round that first won it, which is what makes them progress.
+
+        Between rounds, whatever either player can force from the result is added, as in Zielonka's algorithm. Else
+        each step of a route would cost a round, at every level of the nesting.
         """
         if colour < 0:
             return settled.exists(self._action), settled
         recurs, advised = colour % 2 == 1, w.manager().false()
         turns = w.constant(recurs)[0]
+        unsettled = w.disjunction(self._colours[: colour + 1])
         while True:
             self._rounds.count()
             found, moves = self._solve(colour - 1, settled | self._colours[colour] & self._moves_into(turns))
             advised = moves if recurs else advised | moves & ~turns
             if found == turns or not self._colours[colour].satisfiable():
                 return found, advised
-            turns = found
+            while found != turns:
+                self._rounds.count()
+                turns, moves = found, settled | unsettled & self._moves_into(found)
+                found = turns & moves.exists(self._action) if recurs else turns | moves.exists(self._action)
+                advised |= moves & ~turns
 
 
 @lru_cache(maxsize=32)

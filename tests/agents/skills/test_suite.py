@@ -13,6 +13,8 @@ from uav_agents.skills import (
     platform_of,
     verify_plan,
 )
+from uav_agents.skills.game import Game
+from uav_nl2stl.logic.formula import all_of
 
 
 @pytest.mark.parametrize("name", ["depot-drive", "field-flight"])
@@ -74,3 +76,11 @@ def test_the_obvious_plan_breaks_a_rule_in_a_corner(name, number, careful, obvio
     platform = load_platform(name)
     plan = parse_plan(witness(name, platform.spec.tasks.test[number]).replace(careful, obvious), platform)
     assert broken in [verdict.name for verdict in verify_plan(plan).violated]
+
+
+def test_a_game_with_nested_liveness_takes_few_rounds():
+    field = load_platform("px4_field")
+    rule = field.formula("G(battery_pct >= 20) -> F G(north = 3 & east = 0 & altitude = 2)")
+    game = Game(field, all_of([*field.specifications.values(), rule]))
+    assert not game.won, "a fix lost again and again can keep the drone from the road"
+    assert game._rounds.rounds < 10_000
