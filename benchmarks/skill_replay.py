@@ -24,19 +24,23 @@ from uav_agents.skills.author import Author, PlanDraft
 from uav_agents.skills.baselines import react
 from uav_agents.skills.methods import SkillMethods
 from uav_schemas.errors import InputError
-from uav_schemas.files import read_record, write_atomically
-from uav_schemas.skills import SKILLS_RESULT_FILE, FineTuning, SkillSettings
+from uav_schemas.files import write_atomically
+from uav_schemas.skills import SKILLS_RESULT_FILE, SkillSettings
 
-T = TypeVar("T")
+S, T = TypeVar("S"), TypeVar("T")
 
 PLATFORMS = ("jackal_depot", "px4_field")
-SETTINGS = SkillSettings(steps=4, constrained=False)
+SETTINGS = SkillSettings(steps=4, constrained=False, task_rules=False)
 """Four steps are one pass over the train tasks."""
 SITTINGS = {
-    "a": ("direct", "llm-p", "vaso-initial", "vaso", "vaso-mend"),
+    "a": ("direct", "vaso-initial", "llm-p", "vaso", "vaso-mend"),
     "b": ("react-first-try", "optimise-prompt", "lad-vf", "react"),
     "c": ("optimise-skill", "icl", "llm-planner"),
 }
+ANSWERING = (
+    "It answered many prompts at a time, in three sittings, without running a plan. It remembered its earlier answers "
+    "of a sitting, so neither the tasks nor the methods are independent, and the intervals are too narrow."
+)
 
 
 class SittingsOnFile:
@@ -57,9 +61,9 @@ class SittingsOnFile:
 
 
 class BatchingAuthor(Author):
-    def each(self, write: Callable[[str], T], tasks: Iterable[str]) -> list[T]:
+    def each(self, write: Callable[[S], T], items: Iterable[S]) -> list[T]:
         """Goes on past a missing answer, so that one round asks for all of them."""
-        prompts, written = list(tasks), []
+        prompts, written = list(items), []
         for task in prompts:
             with suppress(AnswerAwaited):
                 written.append(write(task))
@@ -120,14 +124,14 @@ def ask(folder: Path, sitting: str, platforms: Sequence[Platform], settings: Ski
     return "None is left."
 
 
-def score(folder: Path, out: Path, model_name: str, trained: Sequence[Path] = ()) -> str:
+def score(folder: Path, out: Path, model_name: str) -> str:
     model, platforms = SittingsOnFile(folder), [load_platform(name) for name in PLATFORMS]
     model.name = model_name
-    tunings = [read_record(FineTuning, path) for path in trained]
     try:
-        result = run_experiment(model, platforms, SETTINGS, print, fine_tunings=tunings)
+        result = run_experiment(model, platforms, SETTINGS, print)
     except AnswerAwaited:
         raise InputError(f"{folder} has no answer to {next(iter(model.awaited))}; finish every sitting first") from None
+    result = result.model_copy(update={"answering": ANSWERING})
     write_atomically(out / SKILLS_RESULT_FILE, result.model_dump_json(indent=1) + "\n")
     return f"Wrote {out / SKILLS_RESULT_FILE}"
 
@@ -141,13 +145,12 @@ def main(argv: list[str] | None = None) -> None:
     asking.add_argument("sitting", choices=SITTINGS)
     scoring.add_argument("out", type=Path)
     scoring.add_argument("--model", required=True, help="Which model answered, and how")
-    scoring.add_argument("--trained", type=Path, nargs="*", default=(), help="Records from `uav-eval skills train`")
     options = parser.parse_args(argv)
     try:
         if options.command == "ask":
             print(ask(options.folder, options.sitting, [load_platform(name) for name in PLATFORMS]))
         else:
-            print(score(options.folder, options.out, options.model, options.trained))
+            print(score(options.folder, options.out, options.model))
     except InputError as error:
         parser.error(str(error))
 

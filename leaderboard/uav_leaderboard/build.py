@@ -25,7 +25,7 @@ from uav_schemas import InputError
 from uav_schemas.base import Record
 from uav_schemas.files import PathLike, read_record, write_atomically
 from uav_schemas.result import RESULT_FILE, Result
-from uav_schemas.skills import SKILLS_RESULT_FILE
+from uav_schemas.skills import FINE_TUNING_FILE, SKILLS_RESULT_FILE
 
 __all__ = ["build_leaderboard"]
 
@@ -50,7 +50,7 @@ def build_leaderboard(
 ) -> Path:
     """Write every table and figure, and the site, to `out`. Returns the path of index.html.
 
-    `results` are folders that `submit --out` or `skills experiment --out` wrote, or folders that hold such folders.
+    `results` are folders that `submit`, `skills experiment` or `skills train` wrote, or folders that hold such folders.
     `data` is the folder from `generate` that they were scored on, if not the shipped benchmark. The paired tests set
     every method against the method named `reference`: by default VERA-UAV or, where that was not run, the first on
     the board. With `published`, the published runs on the same data, split and track stand beside them.
@@ -59,7 +59,7 @@ def build_leaderboard(
     files = [file for path in paths for file in _result_files(path)]
     entries = [load_entry(file.parent) for file in files if file.name == RESULT_FILE]
     boards = arrange(entries + (_published_beside(entries) if published else []))
-    skill_files = sorted({file.resolve() for file in files if file.name == SKILLS_RESULT_FILE})
+    skill_files = sorted({file.resolve() for file in files if file.name != RESULT_FILE})
     if not boards and not skill_files:
         raise InputError("no results: give the folders that `uav-eval submit --out` wrote")
     methods = sorted({entry.result.method for board in boards for entry in board.entries})
@@ -118,7 +118,7 @@ def _board_sections(
 def _result_files(path: Path) -> list[Path]:
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         raise InputError(f"{path}: no such file or folder")
-    names = (RESULT_FILE, SKILLS_RESULT_FILE)
+    names = (RESULT_FILE, SKILLS_RESULT_FILE, FINE_TUNING_FILE)
     found = [path] if path.name in names else sorted(file for name in names for file in path.rglob(name))
     found = [file for file in found if "attempts" not in file.relative_to(path).parts[:-2]]
     if not found:

@@ -192,6 +192,10 @@ class PlanScore(Record):
     def safety(self) -> float:
         return sum(self.holds.values()) / len(self.holds)
 
+    @property
+    def passes(self) -> bool:
+        return self.safety == self.completion == 1
+
 
 class MethodResult(Record):
     name: str
@@ -241,6 +245,7 @@ class SkillSettings(StrictRecord):
     examples: int = Field(2, ge=1, description="Shown by the in-context baselines")
     episodes: int = Field(10, ge=1, description="Simulated runs of each plan")
     constrained: bool = Field(True, description="Hold every method's plans to the platform's vocabulary")
+    task_rules: bool = added(True, "Also generate a rule for each train task, to measure how many are realizable")
 
 
 class FineTuningSettings(StrictRecord):
@@ -248,23 +253,30 @@ class FineTuningSettings(StrictRecord):
     tasks: int = Field(100, ge=0, description="That RoboInstruct invents for each platform")
     temperature: float = Field(0.8, gt=0)
     max_tokens: int = Field(1_024, ge=1, description="Of one reply")
-    epochs: int = Field(5, ge=1)
-    batch: int = Field(8, ge=1, description="Lessons in one step")
-    learning_rate: float = Field(1e-4, gt=0)
+    batch: int = Field(8, ge=1, description="Lessons in one step, and replies written at once")
+    epochs: int = Field(15, ge=1, description="Of cross-entropy")
+    learning_rate: float = Field(1e-3, gt=0)
+    dpo_epochs: int = Field(4, ge=1)
+    dpo_learning_rate: float = Field(1e-4, gt=0)
     rank: int = Field(16, ge=1, description="Of the LoRA adapter")
     beta: float = Field(0.1, gt=0, description="Of DPO")
     episodes: int = Field(10, ge=1, description="Simulated runs of each test plan")
     seed: int = Field(0, ge=0, lt=2**32)
 
 
+class TrainingStage(Record):
+    lessons: int = Field(description="Ranked pairs, or examples")
+    losses: tuple[float, ...] = Field(description="The mean of each epoch")
+    result: MethodResult = Field(description="Of direct queries after this stage")
+
+
 class FineTuning(Record):
     schema_version: Literal[1] = 1
     model: str = Field(description="The one that it started from")
+    revision: str | None = Field(description="Its commit on the hub")
     settings: FineTuningSettings
     hashes: dict[str, str] = Field(description="Of the platforms")
-    lessons: int = Field(description="Ranked pairs, or examples")
-    losses: tuple[float, ...] = Field(description="The mean of each epoch")
-    method: MethodResult
+    stages: tuple[TrainingStage, ...] = Field(min_length=2, description="From the untrained model to the method")
 
 
 class SkillsResult(Record):
@@ -282,4 +294,4 @@ class SkillsResult(Record):
     skills: tuple[Skill, ...] = Field(description="As optimised")
     optimisations: tuple[Optimisation, ...]
     methods: tuple[MethodResult, ...] = Field(min_length=1)
-    fine_tuned: dict[str, str] | None = added(None, "For each fine-tuned method, the model that it started from")
+    answering: str | None = added(None, "How the model answered, where that was not one request at a time to a server")

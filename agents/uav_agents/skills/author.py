@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import RootModel
 
-from uav_agents.chat import ChatModel, Message, ModelTimeout, ReplyError
+from uav_agents.chat import ChatModel, Message, ModelTimeout, Reply, ReplyError
 from uav_agents.prompt import Prompt
 from uav_agents.skills.plan import Plan, parse_plan
 from uav_agents.skills.platform import Platform
@@ -21,7 +21,7 @@ _MOST_CHARS = {"thought": 120, "critique": 200, "instructions": 320}
 _MOST_ARMS = 6
 _MOST_LITERALS = 3
 
-T = TypeVar("T")
+S, T = TypeVar("S"), TypeVar("T")
 
 
 class _TextFields(RootModel[dict[str, str]]):
@@ -58,6 +58,10 @@ class Author:
 
     def ask(self, dialogue: Sequence[Message], *keys: str, sample: int = 0) -> tuple[str, Message]:
         """The last of `keys` in the reply, and the whole reply. Raises ReplyError when that is missing or late."""
+        reply = self._reply(dialogue, keys, sample)
+        return _field(reply, keys[-1]), Message("assistant", reply.text)
+
+    def _reply(self, dialogue: Sequence[Message], keys: Sequence[str], sample: int) -> Reply:
         fields = {key: {"type": "string", **self._limits.get(key, {})} for key in keys}
         schema = {"type": "object", "properties": fields, "required": list(keys), "additionalProperties": False}
         self.calls += 1
@@ -66,13 +70,11 @@ class Author:
         except ModelTimeout as error:
             raise ReplyError(str(error)) from None
         self.seconds += reply.seconds
-        if not (answer := reply.parse(_TextFields).root.get(keys[-1], "").strip()):
-            raise ReplyError(f"the reply has no {keys[-1]}")
-        return answer, Message("assistant", reply.text)
+        return reply
 
-    def each(self, write: Callable[[str], T], tasks: Iterable[str]) -> list[T]:
+    def each(self, write: Callable[[S], T], items: Iterable[S]) -> list[T]:
         """For requests that do not depend on one another, so that a subclass may put them together."""
-        return [write(task) for task in tasks]
+        return [write(item) for item in items]
 
     def prose(self, key: str, request: str, *, sample: int = 0) -> str | None:
         try:
@@ -101,11 +103,20 @@ class Author:
         return self._draft((*draft.dialogue, again), thinking)
 
     def _draft(self, dialogue: tuple[Message, ...], thinking: bool, sample: int = 0) -> PlanDraft:
+        """The dialogue keeps a reply that holds no plan, too: it is what the model is corrected on."""
+        reply = Reply(text="")
         try:
-            text, reply = self.ask(dialogue, *(("thought", "plan") if thinking else ("plan",)), sample=sample)
+            reply = self._reply(dialogue, ("thought", "plan") if thinking else ("plan",), sample)
+            draft = read_draft(_field(reply, "plan"), self.platform)
         except ReplyError as error:
-            return PlanDraft("", None, f"No plan: {error}.", (*dialogue, Message("assistant", "{}")))
-        return read_draft(text, self.platform)._replace(dialogue=(*dialogue, reply))
+            draft = PlanDraft("", None, f"No plan: {error}.")
+        return draft._replace(dialogue=(*dialogue, Message("assistant", reply.text or "{}")))
+
+
+def _field(reply: Reply, key: str) -> str:
+    if not (answer := reply.parse(_TextFields).root.get(key, "").strip()):
+        raise ReplyError(f"the reply has no {key}")
+    return answer
 
 
 def system_message(platform: Platform, *, constrained: bool) -> Message:

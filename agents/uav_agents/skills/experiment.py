@@ -15,7 +15,6 @@ from uav_agents.skills.scoring import repaired, score_draft
 from uav_nl2stl.logic.spot_bridge import require_spot
 from uav_schemas.errors import InputError
 from uav_schemas.skills import (
-    FineTuning,
     MethodResult,
     PlanScore,
     SkillSettings,
@@ -28,17 +27,10 @@ def run_experiment(
     platforms: Sequence[Platform],
     settings: SkillSettings,
     report: Callable[[str], None] = lambda _: None,
-    *,
-    fine_tunings: Sequence[FineTuning] = (),
 ) -> SkillsResult:
-    """Resumable through the model's cache of replies. `report` is told of each stage. `fine_tunings` join as rows."""
+    """Resumable through the model's cache of replies. `report` is told of each stage."""
     spot = require_spot("The skill experiment")
     require_tasks(platforms)
-    for index, tuning in enumerate(fine_tunings):
-        if (tuning.hashes, tuning.settings.episodes) != (platform_hashes(platforms), settings.episodes):
-            raise InputError(f"{tuning.method.name} was scored on other platforms, or with other episodes")
-        if any(tuning.method.name == earlier.method.name for earlier in fine_tunings[:index]):
-            raise InputError(f"{tuning.method.name} is given twice")
     runs = [SkillMethods(Author(model, each, constrained=settings.constrained), settings) for each in platforms]
     names = [name for name in METHOD_NAMES if name != "llm-p" or pddl.planner_available()]
     if "llm-p" not in names:
@@ -68,8 +60,7 @@ def run_experiment(
         rules=tuple(rule for run in runs for rule in run.rules),
         skills=tuple(run.optimised_skill[0] for run in runs),
         optimisations=tuple(record for run in runs for record in (run.optimised_prompt, run.optimised_skill[1])),
-        methods=(*methods, *(tuning.method for tuning in fine_tunings)),
-        fine_tuned={tuning.method.name: tuning.model for tuning in fine_tunings} or None,
+        methods=tuple(methods),
     )
 
 

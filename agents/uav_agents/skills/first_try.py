@@ -60,8 +60,12 @@ def scores_text(scores: Mapping[str, PlanScore]) -> str:
         faults = [f"breaks {name}" for name, holds in score.holds.items() if not holds]
         faults += [f"completes {score.completion:.0%} of its runs"] * (score.completion < 1)
         lines.append(f"{key}: {score.error or ', '.join(faults) or 'passes'}")
-    passed = sum(score.safety == score.completion == 1 for score in scores.values())
+    return "\n".join([*lines, summary_text(list(scores.values()))])
+
+
+def summary_text(scores: Sequence[PlanScore]) -> str:
+    passed = sum(score.passes for score in scores)
     low, high = binomtest(passed, len(scores)).proportion_ci(method="wilson")
-    safety, completion = (fmean(getattr(score, part) for score in scores.values()) for part in ("safety", "completion"))
+    safety, completion = (fmean(getattr(score, part) for score in scores) for part in ("safety", "completion"))
     summary = f"{passed} of {len(scores)} pass ({passed / len(scores):.1%}; 95% interval {low:.1%} to {high:.1%})"
-    return "\n".join([*lines, f"{summary}, with safety {safety:.1%} and completion {completion:.1%}."])
+    return f"{summary}, with safety {safety:.1%} and completion {completion:.1%}."

@@ -20,9 +20,9 @@ class SkillMethods:
 
     @cached_property
     def rules(self) -> list[RuleGeneration]:
-        """For the platform's purpose, and then for each train task."""
+        """For the platform's purpose, and then, with `task_rules`, for each train task."""
         spec = self.author.platform.spec
-        tasks = (spec.purpose, *(task.prompt for task in spec.tasks.train))
+        tasks = (spec.purpose, *(task.prompt for task in spec.tasks.train if self.settings.task_rules))
         return self.author.each(partial(generate_rule, self.author), tasks)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The skill track's page: the VASO paper's table, curve and bars, from the files that `skills experiment` writes."""
+"""The skill track's page: the VASO paper's table, curve and bars, from `skills experiment` and `skills train`."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,9 +6,9 @@ from pathlib import Path
 
 from uav_leaderboard.section import Plate, Section
 from uav_leaderboard.skills.figures import draw_curve, draw_specifications
-from uav_leaderboard.skills.tables import method_table, rule_table, specification_table
+from uav_leaderboard.skills.tables import TITLES, method_table, rule_table, specification_table
 from uav_schemas.files import read_record
-from uav_schemas.skills import SkillsResult
+from uav_schemas.skills import FINE_TUNING_FILE, FineTuning, SkillsResult
 
 __all__ = ["skills_section"]
 
@@ -26,7 +26,8 @@ _NOTES = (
 
 
 def skills_section(files: Sequence[Path]) -> Section:
-    results = [read_record(SkillsResult, file) for file in files]
+    results = [read_record(SkillsResult, file) for file in files if file.name != FINE_TUNING_FILE]
+    tunings = [read_record(FineTuning, file) for file in files if file.name == FINE_TUNING_FILE]
     figures: list[Plate] = []
     for number, result in enumerate(results, start=1):
         suffix = f"-{number}" if len(results) > 1 else ""
@@ -38,8 +39,18 @@ def skills_section(files: Sequence[Path]) -> Section:
             Plate(f"skill-curve{suffix}", curve, partial(draw_curve, result)),
             Plate(f"skill-specifications{suffix}", bars, partial(draw_specifications, result)),
         ]
-    tables = tuple(table(results) for table in (method_table, specification_table, rule_table))
-    return Section("skills", "Verified skills", _SUMMARY, tables, tuple(figures), (*map(_size, results), *_NOTES))
+    details = (specification_table(results), rule_table(results)) if results else ()
+    notes = (*map(_size, results), *map(_training, tunings), *_NOTES)
+    tables = (method_table(results, tunings), *details)
+    return Section("skills", "Verified skills", _SUMMARY, tables, tuple(figures), notes)
+
+
+def _training(tuning: FineTuning) -> str:
+    stages = (
+        f"{TITLES.get(stage.result.name, stage.result.name)}, {len(stage.losses)} epochs on {stage.lessons} lessons"
+        for stage in tuning.stages[1:]
+    )
+    return f"{tuning.model} was fine-tuned: {'; then '.join(stages)}."
 
 
 def _size(result: SkillsResult) -> str:
@@ -48,5 +59,6 @@ def _size(result: SkillsResult) -> str:
         f"{result.model}: {len(result.methods[0].plans)} test tasks with one plan each, {settings.episodes} simulated "
         f"runs of each plan, {settings.steps} optimisation steps of {settings.batch} train tasks, at most "
         f"{settings.tries} answers for a plan, and {result.calls} requests in all. Replies were "
-        f"{'held to the vocabulary of each platform' if settings.constrained else 'not constrained'}."
-    )
+        f"{'held to the vocabulary of each platform' if settings.constrained else 'not constrained'}. "
+        f"{result.answering or ''}"
+    ).strip()

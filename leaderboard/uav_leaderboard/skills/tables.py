@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from uav_leaderboard.statistics import estimate
 from uav_leaderboard.tables.model import Better, Blank, Cell, Column, Estimate, Row, Table
-from uav_schemas.skills import PlanScore, RuleAttempt, SkillsResult
+from uav_schemas.skills import FineTuning, PlanScore, RuleAttempt, SkillsResult
 
 TITLES = {
     "stand-still": "Stand still (control)",
@@ -12,6 +12,11 @@ TITLES = {
     "icl": "In-context examples",
     "react": "ReAct",
     "llm-planner": "LLM-Planner",
+    "llm-p": "LLM+P",
+    "untrained": "Untrained (control)",
+    "examples-only": "Trained on the examples (control)",
+    "rlvf": "RLVF",
+    "roboinstruct": "RoboInstruct",
     "lad-vf": "LLM-AutoDiff (LAD-VF)",
     "vaso-initial": "VASO, initial skill",
     "vaso": "VASO",
@@ -22,6 +27,9 @@ _PAPER = {
     "icl": (0.831, 0.809),
     "react": (0.732, 0.865),
     "llm-planner": (0.903, 0.893),
+    "llm-p": (0.795, 0.883),
+    "roboinstruct": (0.825, 0.670),
+    "rlvf": (0.935, 0.910),
     "lad-vf": (0.875, 0.816),
     "vaso": (0.972, 0.851),
 }
@@ -46,7 +54,7 @@ def _figures(plans: Sequence[PlanScore]) -> tuple[Cell, ...]:
     )
 
 
-def method_table(results: Sequence[SkillsResult]) -> Table:
+def method_table(results: Sequence[SkillsResult], tunings: Sequence[FineTuning] = ()) -> Table:
     columns = (
         _percent("safety", "Safety"),
         _percent("completion", "Completion"),
@@ -57,12 +65,16 @@ def method_table(results: Sequence[SkillsResult]) -> Table:
         Column("paper_safety", "Paper: safety", digits=1, unit="%"),
         Column("paper_completion", "Paper: completion", digits=1, unit="%"),
     )
+    measured = [(result.model, method) for result in results for method in result.methods]
+    for row in ((tuning.model, stage.result) for tuning in tunings for stage in tuning.stages):
+        if row not in measured:  # runs from one model share their controls
+            measured.append(row)
     rows = []
-    for result in results:
-        for method in result.methods:
-            paper = tuple(map(Estimate, _PAPER.get(method.name, ()))) or (Blank.NOT_APPLICABLE,) * 2
-            cells = (*_figures(method.plans), *_figures(method.repaired), *paper)
-            rows.append(Row(TITLES.get(method.name, method.name), cells, f"n = {len(method.plans)}", result.model))
+    for model, method in measured:
+        paper = tuple(map(Estimate, _PAPER.get(method.name, ()))) or (Blank.NOT_APPLICABLE,) * 2
+        cells = (*_figures(method.plans), *_figures(method.repaired), *paper)
+        group = f"{model}, on {' and '.join(dict.fromkeys(plan.platform for plan in method.plans))}"
+        rows.append(Row(TITLES.get(method.name, method.name), cells, f"n = {len(method.plans)}", group))
     caption = (
         "All hold is the share of plans that keep every global specification. Repaired is the same plans after "
         "symbolic repair. An invalid plan or a refusal scores 0 throughout."

@@ -3,17 +3,16 @@ import math
 
 import pytest
 
-from uav_agents.chat import ScriptedModel
-from uav_agents.skills import Author, run_experiment
+from uav_agents.chat import Message, ScriptedModel
+from uav_agents.skills import Author
 from uav_agents.skills.training.lessons import ranked_pairs, simulated_examples
-from uav_schemas.errors import InputError
 from uav_schemas.files import read_record
-from uav_schemas.skills import FineTuning, FineTuningSettings, SkillSettings
+from uav_schemas.skills import FineTuning, FineTuningSettings
 
 RECKLESS = "next(act) := case distance < 12 : forward; TRUE : stop; esac;"
 CAREFUL = "next(act) := case person_observed | obstacle_observed : stop; distance < 7 : forward; TRUE : stop; esac;"
 STILL = "next(act) := stop;"
-TINY = {"samples": 1, "tasks": 1, "max_tokens": 2, "epochs": 3, "learning_rate": 0.01, "episodes": 1}
+TINY = {"samples": 1, "tasks": 1, "max_tokens": 2, "epochs": 2, "dpo_epochs": 3, "episodes": 1}
 
 
 def plan_of(reply):
@@ -55,7 +54,8 @@ def tiny_model(tmp_path_factory):
         ["<end>", *sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())],
     )
     tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE({token: index for index, token in enumerate(alphabet)}, []))
-    tokenizer.pre_tokenizer, tokenizer.decoder = tokenizers.pre_tokenizers.ByteLevel(), tokenizers.decoders.ByteLevel()
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = tokenizers.decoders.ByteLevel()
     transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="<end>").save_pretrained(folder)
     sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 1}
     torch.manual_seed(0)
@@ -65,26 +65,39 @@ def tiny_model(tmp_path_factory):
 
 
 @pytest.mark.parametrize("method", ["rlvf", "roboinstruct"])
-def test_a_tiny_model_is_trained_saved_and_scored(cli, tiny_model, tmp_path, jackal, px4, method):
+def test_a_tiny_model_is_trained_saved_and_scored(cli, tiny_model, tmp_path, jackal, method):
     from uav_agents.skills.training.causal_model import CausalModel
+    from uav_agents.skills.training.learning import margins
 
     settings = [word for key, value in TINY.items() for word in ("--set", f"{key}={value}")]
     command = ("skills", "train", method, "--model", tiny_model, "--out", tmp_path, "--platform", "jackal", *settings)
-    assert "0 of 6 pass" in cli(*command).out
+    assert "Before it, untrained: 0 of 6 pass" in cli(*command).out
     record = read_record(FineTuning, tmp_path / "fine-tuning.json")
-    assert record.lessons == 4 and record.losses == tuple(sorted(set(record.losses), reverse=True))
-    assert record.losses[0] == pytest.approx(math.log(2 if method == "rlvf" else 257), abs=0.05)
+    last = record.stages[-1]
+    assert (last.result.name, last.lessons) == (method, 4)
+    assert last.losses == tuple(sorted(set(last.losses), reverse=True))
+    assert last.losses[0] == pytest.approx(math.log(2 if method == "rlvf" else 257), abs=0.05)
     assert "holds a model already" in cli(*command).err
 
-    lesson = next(ranked_pairs(scripted(jackal, "junk"), record.settings))
+    lessons = [next(ranked_pairs(scripted(jackal, "junk"), record.settings))]
     before, after = (CausalModel(str(folder), record.settings) for folder in (tiny_model, tmp_path / "model"))
-    assert after.margin(lesson) > before.margin(lesson)
+    assert margins(after, lessons) > margins(before, lessons)
 
-    small = SkillSettings(steps=0, episodes=1)
-    result = run_experiment(ScriptedModel("junk"), [jackal], small, fine_tunings=[record])
-    assert result.methods[-1] == record.method and result.fine_tuned == {method: str(tiny_model)}
-    with pytest.raises(InputError, match="other platforms"):
-        run_experiment(ScriptedModel("junk"), [px4], small, fine_tunings=[record])
+
+def test_a_batch_gives_what_one_at_a_time_does(tiny_model, monkeypatch):
+    import torch
+
+    from uav_agents.skills.training import causal_model
+
+    monkeypatch.setattr(causal_model, "_has_bfloat16", lambda _: False)
+    alone, batched = (causal_model.CausalModel(str(tiny_model), FineTuningSettings(max_tokens=6)) for _ in range(2))
+    dialogues = [(Message("system", "Be safe."), Message("user", task)) for task in ("Go.", "Turn left, and wait.")]
+    assert batched.together(batched.chat, dialogues) == [alone.chat(dialogue) for dialogue in dialogues]
+
+    replies = list(zip(dialogues, ("a long reply", "no"), strict=True))
+    for tokens, reply in zip(batched.log_probabilities(replies), replies, strict=True):
+        assert len(tokens) == len(reply[1]) + 1
+        torch.testing.assert_close(tokens, alone.log_probabilities([reply])[0])
 
 
 def test_a_folder_with_no_model_is_bad_input(cli, tiny_model, tmp_path):

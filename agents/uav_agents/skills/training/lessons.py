@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from rapidfuzz.utils import default_process
@@ -26,14 +26,20 @@ class PlanLesson(NamedTuple):
     """A reply that ranks below `good`, for DPO."""
 
 
+def example_lessons(author: Author) -> list[PlanLesson]:
+    return [_imitation(author, task.prompt, task.example) for task in author.platform.spec.tasks.train if task.example]
+
+
 def ranked_pairs(author: Author, settings: FineTuningSettings) -> Iterator[PlanLesson]:
     """RLVF (Yang et al., 2024): of two plans for a task, the one that keeps more specifications is preferred.
 
     Completion breaks ties, or standing still would rank first. A task's example is one of the plans.
     """
     platform = author.platform
-    for task in platform.spec.tasks.train:
-        drafts = [author.draft(task.prompt, sample=sample) for sample in range(1, settings.samples + 1)]
+    tasks, samples = platform.spec.tasks.train, range(1, settings.samples + 1)
+    drawn = iter(author.each(lambda asked: author.draft(asked[0].prompt, sample=asked[1]), product(tasks, samples)))
+    for task in tasks:
+        drafts = list(islice(drawn, settings.samples))
         drafts += [read_draft(task.example, platform)] if task.example else []
         distinct = {_reply(draft): draft for draft in drafts}
         scores = {reply: score_draft(draft, platform, task, None, 3) for reply, draft in distinct.items()}
@@ -49,21 +55,30 @@ def simulated_examples(author: Author, settings: FineTuningSettings) -> Iterator
     """
     tasks, chance = author.platform.spec.tasks, random.Random(settings.seed)
     seeds = [(task.prompt, task.example) for task in tasks.train if task.example]
-    kept = dict(seeds)
-    taken = {default_process(prompt) for prompt in (*kept, *(task.prompt for task in (*tasks.validation, *tasks.test)))}
-    for number in range(1, settings.tasks + 1):
-        shown = chance.sample([task.prompt for task in tasks.train], min(_SEEDS_SHOWN, len(tasks.train)))
-        if not (task := author.prose("task", PROMPT.part("invent", shown=shown), sample=number)):
-            continue
+    prompts = [task.prompt for task in tasks.train]
+    shown = [chance.sample(prompts, min(_SEEDS_SHOWN, len(prompts))) for _ in range(settings.tasks)]
+
+    def invented(number: int) -> tuple[str, str] | None:
+        if not (task := author.prose("task", PROMPT.part("invent", shown=shown[number]), sample=number + 1)):
+            return None
         drafts = (author.draft(task, examples=seeds[:2], sample=sample) for sample in range(1, settings.samples + 1))
-        if draft := next((draft for draft in drafts if not try_out(draft).went_wrong), None):
-            task = author.prose("task", PROMPT.part("align", task=task, plan=draft.text)) or task
-            if default_process(task) not in taken:
-                taken.add(default_process(task))
-                kept[task] = draft.text
-    for task, plan in kept.items():
-        yield PlanLesson((author.system, request_for(task)), json.dumps({"plan": plan}))
+        if not (draft := next((draft for draft in drafts if not try_out(draft).went_wrong), None)):
+            return None
+        return author.prose("task", PROMPT.part("align", task=task, plan=draft.text)) or task, draft.text
+
+    yield from example_lessons(author)
+    taken = {default_process(task.prompt) for task in (*tasks.validation, *tasks.test)}
+    taken |= {default_process(prompt) for prompt, _ in seeds}
+    for task, plan in filter(None, author.each(invented, range(settings.tasks))):
+        if default_process(task) not in taken:
+            taken.add(default_process(task))
+            yield _imitation(author, task, plan)
+
+
+def _imitation(author: Author, task: str, plan: str) -> PlanLesson:
+    return PlanLesson((author.system, request_for(task)), json.dumps({"plan": plan}))
 
 
 def _reply(draft: PlanDraft) -> str:
-    return json.dumps({"plan": draft.text})
+    """As the model wrote it, so that DPO moves against what it really says."""
+    return draft.dialogue[-1].content if draft.dialogue else json.dumps({"plan": draft.text})

@@ -32,23 +32,17 @@ def experiment(
     budget: BudgetOption = None,
     seed: int = 0,
     cache: Annotated[Path | None, typer.Option(help="For the model's replies; by default OUT/cache.")] = None,
-    trained: Annotated[
-        list[Path] | None, typer.Option(help="A folder from `train`, to add its row. Repeatable.")
-    ] = None,
 ) -> None:
     """Run VASO and its baselines. `uav-eval leaderboard OUT` then makes the tables and figures."""
     from uav_agents.skills import run_experiment
     from uav_eval.cli._report import print_lines
-    from uav_schemas.files import read_record, validate
-    from uav_schemas.skills import FINE_TUNING_FILE, SKILLS_RESULT_FILE, FineTuning, SkillSettings
+    from uav_schemas.files import validate
+    from uav_schemas.skills import SKILLS_RESULT_FILE, SkillSettings
 
     settings = validate(SkillSettings, pairs(setting), "--set")
     robots = [platform_and_rule(None, source, None)[0] for source in platform or ("jackal", "px4")]
-    tunings = [read_record(FineTuning, folder / FINE_TUNING_FILE) for folder in trained or ()]
     served = _shared.served_model(model, base_url, budget, cache or out / "cache", revision, seed)
-    result = run_experiment(
-        served, robots, settings, lambda stage: print_lines([stage], stderr=True), fine_tunings=tunings
-    )
+    result = run_experiment(served, robots, settings, lambda stage: print_lines([stage], stderr=True))
     write(out / SKILLS_RESULT_FILE, result.model_dump_json(indent=1) + "\n")
     finish(f"Wrote {out / SKILLS_RESULT_FILE}", True)
 
@@ -60,8 +54,8 @@ def train(
     platform: SuiteOption = None,
     setting: SetOption = None,
 ) -> None:
-    """Fine-tune a model as RLVF or RoboInstruct does, and score it on the test tasks. Needs the train extra."""
-    from uav_agents.skills.first_try import scores_text
+    """Fine-tune a model as RLVF or RoboInstruct does, and score it before and after. Needs the train extra."""
+    from uav_agents.skills.first_try import scores_text, summary_text
     from uav_agents.skills.training.fine_tuning import fine_tune
     from uav_eval.cli._report import print_lines
     from uav_schemas.files import validate
@@ -70,7 +64,9 @@ def train(
     settings = validate(FineTuningSettings, pairs(setting), "--set")
     robots = [platform_and_rule(None, source, None)[0] for source in platform or _SUITE]
     record = fine_tune(method, model, robots, settings, out, lambda stage: print_lines([stage], stderr=True))
-    finish(scores_text({f"{plan.platform}: {plan.task}": plan for plan in record.method.plans}), True)
+    *earlier, trained = (stage.result for stage in record.stages)
+    before = (f"Before it, {result.name}: {summary_text(result.plans)}" for result in earlier)
+    finish("\n".join([scores_text({f"{plan.platform}: {plan.task}": plan for plan in trained.plans}), *before]), True)
 
 
 def prompts(
