@@ -4,11 +4,15 @@ import pytest
 
 from uav_agents import Budget, Settings, build_agent
 from uav_agents.chat import Reply, ScriptedModel
+from uav_agents.examples import select_examples
 from uav_agents.map_description import describe_map
 from uav_agents.vera import Options, Vera, read_back
 from uav_agents.vera.chat.candidates import candidates_for
 from uav_agents.vera.chat.demonstration import demonstration
 from uav_agents.vera.chat_proposer import ChatProposer
+from uav_eval.workflows.run import train_examples
+from uav_nl2stl import World
+from uav_nl2stl.dataset import data_folder
 from uav_schemas import AgentInput, InitialState, TaskIR
 
 START = InitialState(x=40, y=40, z=60, endurance_s=900)
@@ -105,6 +109,18 @@ def test_a_demonstration_is_an_answer_that_gives_its_gold_back(riverside):
     )
     (line,), _ = read(riverside, instruction, demonstration(gold, instruction))
     assert line.startswith("Land at pad B") and "90 s" in line
+
+
+def test_the_worked_examples_of_data_2_are_answers_that_pass():
+    examples = select_examples(train_examples(data_folder(version="2.0.0")), Budget().examples)
+    for example in examples:
+        task = example.input
+        model = ScriptedModel(demonstration(example.task_ir, task.natural_language_instruction))
+        task_ir = Vera(ChatProposer(model)).read(
+            task.natural_language_instruction, World.of(task.map), task.initial_state
+        )
+        assert len(model.calls) == 1, model.calls[-1][-1].content
+        assert bool(task_ir.uncertainty) == bool(example.task_ir.uncertainty)
 
 
 def test_a_model_may_know_what_the_lexicon_does_not(riverside):
