@@ -1,7 +1,7 @@
 """Deals out what each town is to hold: labels and causes in exact shares, and a wording to try first for each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import cycle
 from random import Random
@@ -12,6 +12,7 @@ from uav_generator.graded.meaning import TIME_LIMITS
 SIZES = {"train": 600, "dev": 250, "test": 500, "stress": 150}
 _TASKS_A_TOWN = 16
 _LOOSELY_BOUNDED = ("orbit", "survey", "follow", "repeat", "gap_max", "response", "once", "tether", "speed", "ceiling")
+_DEADLINES = ("deadline", "total", "gap_max")
 
 
 class TaskRecipe(StrEnum):
@@ -59,6 +60,26 @@ class TownOrder:
 
 def town_orders(split: str, seed: int, size: int | None) -> Iterator[TownOrder]:
     """For `size` tasks, or with no end. A shorter run is the beginning of a longer one, but for its last town."""
+    orders = _dealt(split, seed, size)
+    return _with_loose_deadlines(orders, load_wordings(split), seed) if split == "test" else orders
+
+
+def _with_loose_deadlines(
+    orders: Iterator[TownOrder], wordings: tuple[WrittenInstruction, ...], seed: int
+) -> Iterator[TownOrder]:
+    """In test's voices most UNSAT tasks have a deadline. So that it does not mark them, each town gets one more SAT."""
+    timed = [at for at, each in enumerate(wordings) if each.has(*_DEADLINES) and not TaskRecipe.TIGHT.suits(each)]
+    deck = cycle(Random(f"2/{seed}/deadlines").sample(timed, len(timed)))
+    for order in orders:
+        jobs = list(order.jobs)
+        for number, (recipe, wording) in enumerate(jobs):
+            if recipe is TaskRecipe.PLAIN and not wordings[wording].has(*TIME_LIMITS):
+                jobs[number] = (recipe, next(deck))
+                break
+        yield replace(order, jobs=tuple(jobs))
+
+
+def _dealt(split: str, seed: int, size: int | None) -> Iterator[TownOrder]:
     random, wordings = Random(f"2/{seed}/{split}"), load_wordings(split)
     # One deck for all that have the same needs, so that a wording comes again only when the others have been used.
     suited = {recipe: tuple(at for at, each in enumerate(wordings) if recipe.suits(each)) for recipe in TaskRecipe}
