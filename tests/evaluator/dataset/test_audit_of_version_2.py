@@ -44,6 +44,12 @@ def test_a_description_of_another_place_is_found(dev, old, new):
     assert "does not fit" in " ".join(descriptions.references(spoilt))
 
 
+def test_a_name_inside_a_longer_one_is_not_taken_as_said():
+    entry = next(each for each in load_split("train", FOLDER).entries if each.id == "train-d1d1a9ee6e78")
+    assert "Reunion Pharmacy on" in entry.text and any("Union Pharmacy" in e.names for e in entry.world.map.entities)
+    assert not list(descriptions.references(entry))
+
+
 def test_other_numbers_and_another_endurance_are_found(dev):
     entry = first(dev, Label.SAT, "battery")
     text = re.sub(r"\d", "9", entry.text)

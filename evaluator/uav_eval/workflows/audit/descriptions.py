@@ -60,13 +60,16 @@ def _position(words: str, entry: AuditedTask) -> Position | None:
     return Position(anchor=anchors[0].id, east_m=east * sum(numbers), north_m=north * sum(numbers))
 
 
+def _says(words: str, *names: str) -> bool:
+    """As whole words: "Reunion Cafe" does not say "Union Cafe"."""
+    return all(name in words and re.search(rf"\b{re.escape(name)}\b", words) for name in map(str.casefold, names))
+
+
 def _fitting(words: str, entry: AuditedTask) -> list[Entity]:
     world, places = entry.world, entry.world.map.entities
     if named := [p for p in places if words in (name.casefold() for name in (*p.names, p.address or ""))]:
         return named
-    if branches := [
-        p for p in places if p.names and p.address and all(s.casefold() in words for s in (p.names[0], p.address))
-    ]:
+    if branches := [p for p in places if p.names and p.address and _says(words, p.names[0], p.address)]:
         return branches
 
     def centre(place: Entity) -> tuple[float, float]:
@@ -76,7 +79,7 @@ def _fitting(words: str, entry: AuditedTask) -> list[Entity]:
     anchors, rest = _anchors(words, entry)
     points = [*map(centre, anchors), *[entry.task.initial_state.position[:2]] * len(_START.findall(rest))]
     origin = [sum(axis) / len(points) for axis in zip(*points, strict=True)]
-    pool = [p for p in places if rest.startswith("the ") and re.search(rf"\b{p.category or p.kind.value}\b", rest)]
+    pool = [p for p in places if rest.startswith("the ") and re.search(rf"\b{p.category or p.kind.value}s?\b", rest)]
     if radius := re.search(r"(\d+) m\b", rest):
         pool = [place for place in pool if origin and math.dist(centre(place), origin) <= int(radius[1])]
     orders: dict[str, Callable[[Entity], float]] = {
