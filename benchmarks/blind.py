@@ -3,13 +3,14 @@
 python -m benchmarks.blind ask DIR       writes the rules and the inputs of a sample, with no gold
 python -m benchmarks.blind score DIR     scores DIR/answers*.jsonl
 python -m benchmarks.blind review DIR    writes the same tasks with label, readback and evidence
+python -m benchmarks.blind tally DIR     counts DIR/verdicts*.jsonl, each row an `id`, a `verdict` and a `note`
 
 The model writes a TaskIR, which the reference planner flies; or, with --own-flights, the flight itself.
 """
 
 import argparse
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import groupby
@@ -139,8 +140,21 @@ def _by_planner(case: GoldTask, answer: dict[str, object], scorer: Scorer) -> di
     return {"Task success": own, "With the planner deciding": planners}
 
 
+def _rows_by_id(folder: Path, stem: str) -> dict[str, dict[str, object]]:
+    return {row["id"]: row for path in sorted(folder.glob(f"{stem}*.jsonl")) for _, row in read_json_lines(path)}
+
+
+def _tally(folder: Path, tasks: list[Task]) -> None:
+    given = _rows_by_id(folder, "verdicts")
+    rows = {task.instruction_id: given.get(task.instruction_id, {"verdict": "not read"}) for task in tasks}
+    print(*(f"{count} {name}" for name, count in Counter(row["verdict"] for row in rows.values()).items()), sep=", ")
+    for task_id, row in rows.items():
+        if row["verdict"] != "right":
+            print(task_id, row["verdict"], row.get("note", ""))
+
+
 def _score(folder: Path, tasks: list[Task], scorer: Scorer, own_flights: bool) -> None:
-    answers = {row["id"]: row for path in sorted(folder.glob("answers*.jsonl")) for _, row in read_json_lines(path)}
+    answers = _rows_by_id(folder, "answers")
     judge, groups = _by_own_flight if own_flights else _by_planner, defaultdict(list)
     scores = {
         t.instruction_id: judge(scorer.case(t.instruction_id), answers.get(t.instruction_id, {}), scorer) for t in tasks
@@ -160,7 +174,7 @@ def _score(folder: Path, tasks: list[Task], scorer: Scorer, own_flights: bool) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("action", choices=("ask", "score", "review"))
+    parser.add_argument("action", choices=("ask", "score", "review", "tally"))
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument("--split", default="test")
     parser.add_argument("--size", type=int, default=100)
@@ -172,6 +186,8 @@ def main() -> None:
     tasks = sample_of(list(scorer.tasks.values()), options.size)
     if options.action == "score":
         _score(options.folder, tasks, scorer, options.own_flights)
+    elif options.action == "tally":
+        _tally(options.folder, tasks)
     elif options.action == "ask":
         preface = _TASK.format(_OWN_FLIGHT if options.own_flights else _WITH_PLANNER)
         _write_parts(options.folder / "tasks", preface, tasks, maps, _input_lines)
