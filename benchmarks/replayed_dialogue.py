@@ -1,6 +1,7 @@
 """A chat model whose replies to a method's turns are on file, and the prompts from which they are written."""
 
 import hashlib
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from benchmarks.answer_files import AnswerAwaited, as_reply, stored_replies, tra
 from uav_agents.chat import Message, Reply
 
 _MENU = "The next skill begins:\n"
+_POSITION = re.compile(r"\d+(?:\.\d+)?,\d+(?:\.\d+)?")
 _FAILURES = ("Failed", "That failed")
 
 
@@ -88,12 +90,20 @@ def _choice(skill: str, question: str) -> str | None:
     if len(skill) == 1:
         return skill
     letters = {words: letter for letter, words in re.findall(r"(?m)^(\w): (.*)$", question.rpartition(_MENU)[2])}
+    skill = _POSITION.sub(lambda said: _as_offered(said[0], question.rpartition(_MENU)[2]), skill)
     # The last question of a skill gives its numbers, and there only the very skill will do.
     last = any(re.search(r" [\d.]+( laps)?$", words) for words in letters)
     fitting = [words for words in letters if words == skill or (not last and skill.startswith(f"{words} "))]
     if any(" " in words for words in letters) and re.match(r"\S+ (?![\d.]+( |$))", skill):
         fitting = [words for words in fitting if " " in words]  # a bare verb among places means "with no place"
     return letters.get(max(fitting, key=len, default="none of these"))
+
+
+def _as_offered(position: str, menu: str) -> str:
+    """The map and the menu both round to whole metres, so a position that is worked out may differ by that much."""
+    said = [float(metres) for metres in position.split(",")]
+    near = (each for each in _POSITION.findall(menu) if math.dist(said, [*map(float, each.split(","))]) < 1.5)
+    return next(near, position)
 
 
 def _split(question: str) -> tuple[str, str]:

@@ -4,6 +4,8 @@ import re
 import pytest
 
 from benchmarks.baseline_replay import main
+from benchmarks.replayed_dialogue import AnswersOnFile
+from uav_agents.chat import Message
 
 
 @pytest.fixture
@@ -40,6 +42,13 @@ def test_whole_skills_answer_the_menus_that_offer_them(replay, capsys, tmp_path)
     assert replay("saycan", ["land pad_B", "finish"]) is None
     replay("saycan", None, "--score", str(tmp_path / "scored"))
     assert capsys.readouterr().out.endswith("saycan: 1 success\n")
+
+
+@pytest.mark.parametrize(("skill", "letter"), [("go_to 187.5,489.5", "B"), ("go_to 180,489", "C")])
+def test_a_position_answers_the_choice_that_rounds_it(tmp_path, skill, letter):
+    (tmp_path / "answers.jsonl").write_text(json.dumps({"key": "/1", "reply": [skill]}))
+    menu = "The next skill begins:\nA: go_to 304,218\nB: go_to 188,489\nC: none of these\nLetter?"
+    assert AnswersOnFile(tmp_path).chat([Message("user", menu)]).text == letter
 
 
 def test_an_unfinished_method_is_not_scored(replay, capsys, tmp_path):
