@@ -46,7 +46,7 @@ def mend(trial: ExportTrial, judge: Callable[[Route], ExportTrial], stl: f.Formu
     Goals keep their depth, the standing rules some margin, and waypoints their height where that is low.
     """
     places = list(dict(goals_of(stl)))
-    trials_left = _MOST_FLOWN_S // math.ceil(trial.flight.trajectory[-1, 0] + 40)
+    most_trials = _MOST_FLOWN_S // math.ceil(trial.flight.trajectory[-1, 0] + 40)
 
     def keeps_room(index: int, old: Route, new: Route) -> bool:
         positions = np.array([old[index].position, new[index].position])
@@ -56,21 +56,36 @@ def mend(trial: ExportTrial, judge: Callable[[Route], ExportTrial], stl: f.Formu
             before <= 0 or after >= min(before, _LEAST_DEPTH_M) for before, after in pairs
         )
 
-    for step_m in (*_STEPS_M, *_STEPS_M[1:]):
-        index = 1
-        while index < len(trial.route) and trials_left > 0 and not trial.diagnostic.passed:
-            for route in _changes(trial.route, index, step_m, only_shorter=all(map(is_lateness, trial.broken))):
-                if len(route) == len(trial.route) and not keeps_room(index, trial.route, route):
-                    continue
-                trials_left -= 1
-                other = judge(route)
-                is_better = other.diagnostic.passed or shortfall(other) < shortfall(trial) - _LEAST_GAIN
-                if is_better and _standing_margin_m(other) >= min(_standing_margin_m(trial), _LEAST_STANDING_MARGIN_M):
-                    trial = other
-                    break
-            else:
-                index += 1
-    return trial
+    def improved(trial: ExportTrial, steps_m: tuple[float, ...], trials_left: int) -> ExportTrial:
+        """Until it passes; or, if it passes already, until it has some room."""
+        had_passed = trial.diagnostic.passed
+        for step_m in steps_m:
+            index = 1
+            while index < len(trial.route) and trials_left > 0:
+                if trial.diagnostic.passed and not (had_passed and shortfall(trial) > _LEAST_GAIN):
+                    return trial
+                only_shorter = not had_passed and all(map(is_lateness, trial.broken))
+                for route in _changes(trial.route, index, step_m, only_shorter=only_shorter):
+                    if len(route) == len(trial.route) and not keeps_room(index, trial.route, route):
+                        continue
+                    trials_left -= 1
+                    if _is_better(other := judge(route), trial):
+                        trial = other
+                        break
+                else:
+                    index += 1
+        return trial
+
+    trial = improved(trial, (*_STEPS_M, *_STEPS_M[1:]), most_trials)
+    return improved(trial, _STEPS_M[2:], most_trials // 2) if trial.diagnostic.passed else trial
+
+
+def _is_better(new: ExportTrial, old: ExportTrial) -> bool:
+    if _standing_margin_m(new) < min(_standing_margin_m(old), _LEAST_STANDING_MARGIN_M):
+        return False
+    if new.diagnostic.passed != old.diagnostic.passed:
+        return new.diagnostic.passed
+    return shortfall(new) < shortfall(old) - _LEAST_GAIN
 
 
 def _standing_margin_m(trial: ExportTrial) -> float:

@@ -319,3 +319,4 @@ def test_a_late_route_is_pulled_tight_and_says_so(export):
     detour = [[0, 40, 40, 30], [12, 170, 140, 30], [25, 40, 270, 30], [37, 35, 445, 30]]
     report = export(detour, "F[0,44] in(pad_B)", autopilot="px4")
     assert any("moved off the planned path" in note for note in report.notes)
+    assert report.diagnostic.margin_m > 0.45
