@@ -41,20 +41,20 @@ def draw_curve(result: SkillsResult) -> Figure:
 
 
 def draw_specifications(result: SkillsResult) -> Figure:
-    figure = Figure(figsize=(PAGE_IN, 2.7), layout="constrained")
-    axes = figure.subplots()
     keys = list(kept_shares(result.methods[0].plans))
-    places, width = [*range(len(keys)), len(keys) + 0.5], 0.27
+    figure = Figure(figsize=(PAGE_IN, 0.8 + 0.24 * len(keys)), layout="constrained")
+    axes = figure.subplots()
+    places, height = [*range(len(keys)), len(keys) + 0.5], 0.27
     for offset, colour, (title, plans) in zip((-1, 0, 1), (MUTED, BLUE, GREEN), stages(result).items(), strict=True):
         if plans:
             shares = kept_shares(plans)
-            heights = [*(fmean(shares.get(key, [0])) for key in keys), fmean(plan.completion for plan in plans)]
-            bars = axes.bar([place + offset * width for place in places], heights, width, color=colour, label=title)
-            axes.bar_label(bars, [f"{height * 100:.0f}" for height in heights], fontsize=4.5)
-    labels = [f"{fit(name.replace('_', ' '), 10, 2)}\n({fit(platform, 8)})" for platform, name in keys]
-    axes.set_xticks(places, [*labels, "task\ncompletion"])
-    axes.set_ylim(0, 1.08)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(axis="y")
+            lengths = [*(fmean(shares.get(key, [0])) for key in keys), fmean(plan.completion for plan in plans)]
+            bars = axes.barh([place + offset * height for place in places], lengths, height, color=colour, label=title)
+            axes.bar_label(bars, [f"{length * 100:.0f}" for length in lengths], fontsize=4.5, padding=2)
+    labels = [f"{fit(name.replace('_', ' '), 30)} ({fit(platform, 16)})" for platform, name in keys]
+    axes.set_yticks(places, [*labels, "task completion"])
+    axes.set(xlim=(0, 1.05), ylim=(places[-1] + 0.6, -0.6))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="x")
     figure.legend(loc="outside upper center", ncols=3)
     return figure
