@@ -1,11 +1,11 @@
 import re
 import shlex
 from pathlib import Path
-from statistics import fmean
 
 from uav_agents.skills import load_platform, parse_plan, verify_plan
+from uav_leaderboard.skills.tables import TITLES, method_table
 from uav_schemas.files import read_record
-from uav_schemas.skills import SkillsResult
+from uav_schemas.skills import FineTuning, SkillsResult
 
 ROOT = Path(__file__).parents[3]
 PAGE = (ROOT / "docs" / "skills.md").read_text(encoding="utf-8")
@@ -36,11 +36,17 @@ def test_the_story_and_the_guarded_flight_are_what_the_commands_print(cli):
     assert re.findall(r"PASSED|FAILED|line \d", flight) == re.findall(r"PASSED|FAILED|line \d", flown)
 
 
-def test_the_table_is_that_of_the_published_run():
-    for method in read_record(SkillsResult, ROOT / "results/skills/skills.json").methods:
-        shares = (
-            fmean(getattr(plan, figure) for plan in plans)
-            for plans in (method.plans, method.repaired)
-            for figure in ("safety", "completion")
-        )
-        assert f"| `{method.name}` | " + " | ".join(f"{100 * share:.1f}" for share in shares) + " |" in PAGE
+def test_the_tables_are_those_of_the_published_runs():
+    folder, names = ROOT / "results/skills", {title: name for name, title in TITLES.items()}
+    tunings = [read_record(FineTuning, path) for path in folder.glob("*/fine-tuning.json")]
+    table = method_table([read_record(SkillsResult, folder / "skills.json")], tunings)
+    assert len(table.rows) == len(re.findall(r"^\| `[\w-]+` \| [\d.]+ \[", PAGE, re.MULTILINE))
+    for row in table.rows:
+        cells = list(zip(table.columns, row.cells, strict=True))
+        shown = [f"{column.show(cell)} {column.show_interval(cell)}".strip() for column, cell in cells[:3] + cells[-2:]]
+        assert f"| `{names[row.label]}` | {' | '.join(shown)} |" in PAGE
+
+
+def test_the_leaderboard_takes_a_folder_from_train(cli, tmp_path):
+    assert cli("leaderboard", ROOT / "results/skills/rlvf", "--out", tmp_path).code == 0
+    assert "| RLVF (n = 12) |" in (tmp_path / "table.md").read_text("utf-8")
