@@ -27,7 +27,8 @@ from uav_schemas.errors import InputError
 from uav_schemas.files import write_atomically
 from uav_schemas.skills import SKILLS_RESULT_FILE, SkillSettings
 
-S, T = TypeVar("S"), TypeVar("T")
+S = TypeVar("S")
+T = TypeVar("T")
 
 PLATFORMS = ("jackal_depot", "px4_field")
 SETTINGS = SkillSettings(steps=4, constrained=False, task_rules=False)

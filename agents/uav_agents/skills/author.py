@@ -21,7 +21,8 @@ _MOST_CHARS = {"thought": 120, "critique": 200, "instructions": 320}
 _MOST_ARMS = 6
 _MOST_LITERALS = 3
 
-S, T = TypeVar("S"), TypeVar("T")
+S = TypeVar("S")
+T = TypeVar("T")
 
 
 class _TextFields(RootModel[dict[str, str]]):

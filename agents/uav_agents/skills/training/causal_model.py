@@ -23,7 +23,8 @@ from uav_agents.skills.platform import Platform
 from uav_schemas.errors import InputError
 from uav_schemas.skills import FineTuningSettings
 
-S, T = TypeVar("S"), TypeVar("T")
+S = TypeVar("S")
+T = TypeVar("T")
 Dialogue = tuple[Message, ...]
 
 _PLAIN_TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}assistant:"
@@ -31,13 +32,13 @@ _PLAIN_TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endf
 _CLOSED_STRING = re.compile(r'(?:[^"\\]|\\.)*"', re.DOTALL)
 
 
-class _Question(NamedTuple):
+class _ModelRequest(NamedTuple):
     dialogue: Dialogue
     key: str
     sample: int
 
 
-class _Deferred(Exception):
+class _AwaitingBatch(Exception):
     """The question waits for the others of its batch."""
 
 
@@ -63,8 +64,8 @@ class CausalModel:
         self._padding: int = self._tokenizer.eos_token_id or 0
         # transformers renamed this argument within its version 5.
         self._cache_name = "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
-        self._replies: dict[_Question, Reply] = {}
-        self._waiting: dict[_Question, None] | None = None
+        self._replies: dict[_ModelRequest, Reply] = {}
+        self._waiting: dict[_ModelRequest, None] | None = None
         torch.manual_seed(settings.seed)
 
     def chat(
@@ -76,11 +77,11 @@ class CausalModel:
         likelihoods: bool = False,
     ) -> Reply:
         keys: Any = (schema or {}).get("required", ["reply"])
-        question = _Question(tuple(messages), keys[-1], sample)
+        question = _ModelRequest(tuple(messages), keys[-1], sample)
         if question not in self._replies:
             if self._waiting is not None:
                 self._waiting[question] = None
-                raise _Deferred
+                raise _AwaitingBatch
             self._answer([question])
         return self._replies[question]
 
@@ -91,7 +92,7 @@ class CausalModel:
             while len(written) < len(items):
                 self._waiting = {}
                 for index, item in enumerate(items):
-                    with suppress(_Deferred):
+                    with suppress(_AwaitingBatch):
                         written[index] = written[index] if index in written else write(item)
                 for batch in batches(self._waiting, lambda q: (q.dialogue[0], q.sample > 0), self.settings.batch):
                     self._answer(batch)
@@ -130,12 +131,12 @@ class CausalModel:
         self._network.save_pretrained(folder)
         self._tokenizer.save_pretrained(folder)
 
-    @torch.no_grad()
-    def _answer(self, questions: Sequence[_Question]) -> None:
+    def _answer(self, questions: Sequence[_ModelRequest]) -> None:
         openings = [f'{{"{question.key}": "' for question in questions]
         rows = [self._encode(self._prompt(q.dialogue) + text) for q, text in zip(questions, openings, strict=True)]
         width = self._fitting(max(map(len, rows)) + 1) - 1
-        shared, cache = self._read_shared(rows)
+        with torch.no_grad():
+            shared, cache = self._read_shared(rows)
         gaps = [width - len(row) for row in rows]
         padded = [row[:shared] + [self._padding] * gap + row[shared:] for row, gap in zip(rows, gaps, strict=True)]
         sampling = {"temperature": self.settings.temperature} if questions[0].sample else {}
