@@ -33,6 +33,9 @@ class Understanding:
         """The faithful readings, likeliest first; none if there are none that the proposer believes in."""
         masked = self.scene.masked
         readings = self.check("proposal", self.proposer.propose(masked, None, 0))
+        # An answer that could not be read at all has set nothing aside, and is no measure for those that follow.
+        while not self.checked and self.may_repair:
+            readings = self.repaired(None)
         first = [verdict.task_ir for verdict in self.checked.values() if verdict.task_ir][:1]
         self.may_set_aside = [span for task_ir in first for span in set_aside(task_ir)]
 

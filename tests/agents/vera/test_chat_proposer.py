@@ -123,6 +123,22 @@ def test_the_worked_examples_of_data_2_are_answers_that_pass():
         assert bool(task_ir.uncertainty) == bool(example.task_ir.uncertainty)
 
 
+def test_an_id_will_do_for_a_measured_description_that_the_map_confirms(riverside):
+    words = "the tallest building within 900 m of pad B"
+    lines, model = read(riverside, f"Go to {words}.", going(words, is_="building_7"), "")
+    assert lines == ["Reach Building 7."] and len(model.calls) == 1
+    _, model = read(riverside, f"Go to {words}.", going(words, is_="building_3"), "")
+    assert "not in its query" in model.calls[1][-1].content
+
+
+def test_the_first_answer_that_can_be_read_may_set_a_place_aside(riverside):
+    answer = going("pad B", is_="pad_B")
+    answer["entities"].append(place("m", "the Mill", is_="building_7", ignored="in passing"))
+    answer["noted"] = ["We had lunch at the Mill"]
+    lines, _ = read(riverside, "Go to pad B. We had lunch at the Mill.", '{"goals": [', answer)
+    assert lines[0] == "Reach pad B."
+
+
 def test_a_model_may_know_what_the_lexicon_does_not(riverside):
     words = "where the sick are treated"
     assert read(riverside, f"Go to {words}.", going(words, is_="hospital_zone_1"))[0] == ["Reach Riverside Hospital."]

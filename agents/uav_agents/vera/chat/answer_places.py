@@ -82,7 +82,10 @@ class AnswerPlaces:
         if not ids and not entry.get("query") and entry.get("id") in self._world.index:
             ids = (entry["id"],)
         if ids and all(each in self._world.index for each in ids):
-            self._require_measures(spans, "", entry)
+            # Words that the map reads in full as this very place hold no limit.
+            found = self._ground(words)
+            confirmed = found.entity_ids == ids and not (found.doubt or found.unchecked)
+            self._require_measures(spans, words * confirmed, entry)
             return self._checked(ids, words, entry)
         # What is given as an id, and is none, may still be words that the map knows.
         query = str(entry.get("query") or (ids[0] if len(ids) == 1 else words))
