@@ -28,7 +28,7 @@ from uav_schemas import InitialState, TaskIR
 ROUTES = 10
 START_M, HIGHEST_M = 15.0, 25.0
 ALLOWED_S = 1.0
-FIRST_PATH, IMPROVING = ("RRTConnect",), ("BITstar", "AORRTC", "InformedRRTstar")
+FIRST_PATH, IMPROVING = ("RRTConnect",), ("BITstar", "InformedRRTstar")  # AORRTC crashes in OMPL 2.0 for Python
 
 
 def _length_m(points: Floats) -> float:
