@@ -64,7 +64,7 @@ def _ask(folder: Path, methods: Sequence[str], tasks: Sequence[AgentInput], data
 
 def _untimed(prediction: Prediction) -> Prediction:
     """The replay's seconds and tokens are not the model's."""
-    rounds = tuple(attempt.model_copy(update={"usage": None}) for attempt in prediction.rounds)
+    rounds = tuple(attempt.model_copy(update={"usage": None}) for attempt in prediction.rounds or ())
     return prediction.model_copy(update={"usage": None, "rounds": rounds})
 
 

@@ -73,7 +73,8 @@ def read_facts(form: nf.NormalForm) -> Facts:
         if isinstance(requirement, nf.KeepOut) and invariant.period == nf.Period(
             (), until, invariant.period.through_stay
         ):
-            facts |= {("avoid", requirement.area.place, visit) for visit in [visits[at] for at in until] or [None]}
+            ends: list[Hashable] = [visits[at] for at in until]
+            facts |= {("avoid", requirement.area.place, visit) for visit in ends or [None]}
             for at, (places, _) in enumerate(visits):
                 earlier[at] |= set(until) if places == {requirement.area.place} else set()
         elif isinstance(requirement, nf.Limit) and requirement.signal == "time":

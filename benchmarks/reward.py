@@ -13,7 +13,7 @@ FLIGHTS = 200
 def run() -> Iterator[Measurement]:
     for version in ("1.0.0", "2.0.0"):
         scorer = Scorer(SPLIT, version=version)
-        rows = [
+        rows: list[dict[str, object]] = [
             {"instruction_id": task_id, "decision": "SAT", "trajectory": task.reference_trajectory}
             for task_id, task in scorer.tasks.items()
             if task.reference_trajectory

@@ -28,7 +28,8 @@ class _Deferred(BaseModel):
     @classmethod
     def model_rebuild(cls, **options: Any) -> bool | None:
         # Pydantic would copy the first user's local variables, which crashes Python 3.13.0 inside a comprehension.
-        return super().model_rebuild(**options | {"_parent_namespace_depth": 0})
+        options["_parent_namespace_depth"] = 0
+        return super().model_rebuild(**options)
 
 
 class Record(_Deferred):

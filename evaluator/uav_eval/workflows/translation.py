@@ -130,7 +130,7 @@ def _weakened(form: NormalForm) -> Iterator[NormalForm]:
     for name in ("invariants", "gaps", "responses", "entry_limits"):
         parts = getattr(form, name)
         for citation in dict.fromkeys(part.citation for part in parts):
-            yield replace(form, **{name: tuple(part for part in parts if part.citation != citation)})  # type: ignore[arg-type]
+            yield replace(form, **{name: tuple(part for part in parts if part.citation != citation)})
     if form.visits:
         yield replace(form, visits=tuple(replace(visit, dwell_s=0.0, latest_s=None) for visit in form.visits))
         free = tuple(each for each in form.invariants if not (each.period.since or each.period.until))

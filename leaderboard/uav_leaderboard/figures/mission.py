@@ -42,7 +42,7 @@ def draw_mission(
     scene = scene_of(task_ir if placeable else None, world, start or InitialState(x=0, y=0, z=1))
 
     def draw() -> Figure:
-        figure, plan, side, key = _layout(title or world_map.map_id)
+        figure, plan, side, key = mission_layout(title or world_map.map_id)
         routes = [flight[:, 1:3]] if flight is not None else [np.array([[start.x, start.y]])] if start else []
         handles = draw_plan_view(plan, scene, routes)
         if flight is None:
@@ -57,7 +57,7 @@ def draw_mission(
     style.save_figure(draw, [path])
 
 
-def _layout(words: str) -> tuple[Figure, Axes, Axes, Axes]:
+def mission_layout(words: str) -> tuple[Figure, Axes, Axes, Axes]:
     """The map on the left and, down the right, the words, a panel that takes the room they leave, and the legend."""
     figure = Figure(figsize=(style.PAGE_IN, 3.75))
     lines = style.fit(words, 52, 9)

@@ -79,7 +79,7 @@ def _draw_contours(axes: Axes, world: World, view: shapely.Polygon) -> list[Arti
     x, y = np.meshgrid(np.linspace(west, east, 120), np.linspace(south, north, 120))
     if np.ptp(heights_m := world.ground_m(x, y)) < 1:
         return []
-    step_m = np.diff(axes.contour(x, y, heights_m, 8, colors=HILLS, linewidths=0.4, zorder=0.5).levels)[0]
+    step_m = np.diff(list(axes.contour(x, y, heights_m, 8, colors=HILLS, linewidths=0.4, zorder=0.5).levels))[0]
     return [Line2D([], [], color=HILLS, lw=0.6, label=f"ground, every {step_m:g} m")]
 
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from uav_leaderboard.figures import style
 from uav_leaderboard.figures.mission import draw_flight, draw_legend, draw_profile, mission_layout
 from uav_leaderboard.figures.plan_view import HALO, draw_plan_view
-from uav_leaderboard.scene import resolved
+from uav_leaderboard.scene import scene_of
 from uav_nl2stl.arrays import Floats
 from uav_nl2stl.world import World
 from uav_nl2stl.world.trajectory import positions_at
@@ -24,14 +24,13 @@ def draw_verdict(
     words = [f"{(diagnostic.finding or diagnostic.status).replace('_', ' ').upper()}."]
     words += [f"({number}) The flight {each.text}." for number, each in enumerate(violations, start=1)]
     words += [diagnostic.repair_hint] if diagnostic.repair_hint and not violations else []
-    if task_ir:
-        task_ir = resolved(task_ir, world, InitialState(x=flight[0, 1], y=flight[0, 2], z=flight[0, 3]))
+    scene = scene_of(task_ir, world, InitialState(x=flight[0, 1], y=flight[0, 2], z=flight[0, 3]))
 
     def draw() -> Figure:
         figure, plan, side, key = mission_layout(" ".join(words))
-        places = draw_plan_view(plan, world, task_ir, [flight[:, 1:3]])
+        places = draw_plan_view(plan, scene, [flight[:, 1:3]])
         handles = draw_flight(plan, flight)
-        draw_profile(side, world, flight, task_ir)
+        draw_profile(side, scene, flight)
 
         def mark(since_s: float, until_s: float, label: str, **look: object) -> None:
             part = positions_at(flight, np.linspace(since_s, until_s, 100))
@@ -46,8 +45,8 @@ def draw_verdict(
             mark(each.t, each.until_s or each.t, "broken", color=style.VERMILION, lw=2, marker="X", markevery=[0])
             for axes, point in ((plan, (each.x, each.y)), (side, (each.t, each.z))):
                 axes.annotate(str(number), point, (3, 5), textcoords="offset points", zorder=9, path_effects=HALO)
-        for point in () if violations else diagnostic.counterexample_trace:
-            mark(point.t, point.t, "in doubt", color=style.ORANGE, marker="D", ls="")
+        for doubt in () if violations else diagnostic.counterexample_trace:
+            mark(doubt.t, doubt.t, "in doubt", color=style.ORANGE, marker="D", ls="")
         draw_legend(key, handles + places)
         return figure
 

@@ -79,7 +79,9 @@ class VerdictViews:
         shown = [clause for clause in diagnostic.clauses if clause.rule is None or clause.clause not in farther]
         views = [self._clause(clause) for clause in shown]
         if curved := [at for at, clause in enumerate(shown) if drawn(clause) and clause.rule is not Rule.GEOFENCE]:
-            moments_s = [each.t for each in (*diagnostic.counterexample_trace, *diagnostic.violations)]
+            moments_s = [each.t for each in diagnostic.counterexample_trace] + [
+                each.t for each in diagnostic.violations
+            ]
             trace = trace_of(flight, self.scene.world, moments_s, self.may_land)
             for at in curved:
                 text, unit = shown[at].clause, shown[at].unit

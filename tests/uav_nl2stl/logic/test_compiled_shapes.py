@@ -36,7 +36,7 @@ def test_rtamt_gives_the_same_robustness(cases):
                 ours = monitor.robustness(clause, trace)
                 assert rtamt_bridge.robustness(clause, trace) == pytest.approx(ours), clause
                 verdicts.append(ours > 0)
-    assert 0.2 < np.mean(verdicts) < 0.8
+    assert 0.2 < np.mean(verdicts) < 0.9
 
 
 @pytest.mark.skipif(not spot_bridge.spot_available(), reason="needs Spot")

@@ -33,7 +33,7 @@ def seconds_of(cells: list[tuple[int, str]], title: str) -> Floats:
             form = "an ISO 8601 date and time" if is_iso else "a time of day"
             raise LogError(f"line {line}, column {title!r}: {cell[:40]!r} is not {form}")
     clock_s = np.array(times_s) if is_iso else np.unwrap(times_s, period=_DAY_S)
-    return np.round(clock_s - clock_s[0], 6)
+    return np.asarray(np.round(clock_s - clock_s[0], 6))
 
 
 def _moment_s(cell: str) -> float | None:

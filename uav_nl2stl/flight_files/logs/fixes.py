@@ -61,7 +61,7 @@ def above_first_home(above_home_m: Floats, amsl_m: Floats) -> Floats:
     is_reset = (np.abs(moves_m) > _HOME_MOVES_M) & (np.abs(np.diff(amsl_m)) < np.abs(moves_m) / 2)
     if np.ptp(np.nan_to_num(amsl_m)) == 0:  # it was not recorded
         return above_home_m
-    return above_home_m + np.append(0, np.cumsum(moves_m * is_reset))
+    return np.asarray(above_home_m + np.append(0, np.cumsum(moves_m * is_reset)))
 
 
 def latest_before(times_s: Floats, records: list[tuple[float, float]]) -> Floats | None:

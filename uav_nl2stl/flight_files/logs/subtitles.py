@@ -99,4 +99,4 @@ def _dated_s(cues: list[str]) -> Floats | None:
             moments_s.append(datetime(year, month, day, hour, minute, second, milliseconds * 1000, UTC).timestamp())
         except ValueError:
             return None
-    return np.array(moments_s) - moments_s[0]
+    return np.asarray(np.subtract(moments_s, moments_s[0]))

@@ -76,4 +76,4 @@ def _one_clock(boot_s: Floats, received_s: Floats) -> Floats:
     """The vehicle's clock, which radio delays do not disturb, carried across restarts by the station's."""
     steps_s = np.diff(boot_s)
     lost_s = np.where(steps_s < -_RESTART_S, np.maximum(np.diff(received_s), 0) - steps_s, 0.0)
-    return boot_s + np.append(0.0, np.cumsum(lost_s))
+    return np.asarray(boot_s + np.append(0.0, np.cumsum(lost_s)))

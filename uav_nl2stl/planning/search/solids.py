@@ -18,7 +18,8 @@ _HAIR_M = 1e-6  # a closer call than this is left to the exact test
 def screen_solids(world: World, grid: CellGrid, clearance_m: float) -> tuple[Integers, Integers]:
     """For each node, the edges that break the clearance, and those that only the exact test can decide."""
     broken, unsure = np.zeros((2, *grid.shape), np.int64)
-    _screen(world.prisms, split_solids(world)[0], *grid.axes, float(grid.cell_m), clearance_m, broken, unsure)
+    xs, ys, zs = grid.axes
+    _screen(world.prisms, split_solids(world)[0], xs, ys, zs, float(grid.cell_m), clearance_m, broken, unsure)
     broken, unsure = broken.ravel() & grid.graph.slots, unsure.ravel()
     return broken, unsure & ~broken
 

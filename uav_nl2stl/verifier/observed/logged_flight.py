@@ -57,7 +57,8 @@ class LoggedFlight(Flight):
         if ground is None:
             return np.zeros(len(points))
         offsets = (np.exp(1j * math.pi * turn / 4) * level_error_m for turn in range(8))
-        return np.abs([ground.at(x + each.real, y + each.imag) for each in offsets] - ground.at(x, y)).max(axis=0)
+        rises_m = [ground.at(x + each.real, y + each.imag) for each in offsets] - ground.at(x, y)
+        return np.asarray(np.abs(rises_m).max(axis=0))
 
     def _surfaces_m(self) -> Floats:
         world, points = self.world, self.trajectory

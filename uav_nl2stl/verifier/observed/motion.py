@@ -91,7 +91,7 @@ def steadied(trajectory: Floats, observation: Observation) -> SteadiedLog:
 
 def _scatter_m(trajectory: Floats, resolution_m: float) -> Floats:
     """The standard deviation, on each axis, of the error that changes from one fix to the next."""
-    rounding_m = np.array([resolution_m, resolution_m, 0.0]) / math.sqrt(12)
+    rounding_m: Floats = np.array([resolution_m, resolution_m, 0.0]) / math.sqrt(12)
     if len(trajectory) < 12:
         return rounding_m
     # How far each fix is from the line between its neighbours; the change of that leaves out a steady acceleration.
@@ -99,7 +99,7 @@ def _scatter_m(trajectory: Floats, resolution_m: float) -> Floats:
     share = (times[1:-1] - times[:-2]) / (times[2:] - times[:-2])
     off_line_m = positions[1:-1] - (1 - share) * positions[:-2] - share * positions[2:]
     typical_m = np.median(np.abs(np.diff(off_line_m, axis=0)), axis=0)
-    return np.maximum(typical_m / _MEDIAN_OF_A_NORMAL / math.sqrt(5), rounding_m)
+    return np.asarray(np.maximum(typical_m / _MEDIAN_OF_A_NORMAL / math.sqrt(5), rounding_m))
 
 
 def _proven_rate(trajectory: Floats, times_s: Floats, axes: list[int], error_m: float) -> Floats:
