@@ -47,3 +47,6 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print("error:", *str(error).split(), file=sys.stderr)
         sys.exit(BAD_INPUT)
+    except ModuleNotFoundError as error:
+        print(f"error: {error.name} is not installed. The light install only loads and scores.", file=sys.stderr)
+        sys.exit(BAD_INPUT)

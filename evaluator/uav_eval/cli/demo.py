@@ -15,10 +15,10 @@ def register(app: typer.Typer) -> None:
 
 def demo(
     out: Annotated[Path, typer.Option(help="The folder for runs, results and the leaderboard.")] = Path("out/demo"),
-    limit: Annotated[int | None, typer.Option(help="Only a stratified sample of this many tasks.")] = None,
-    data_version: Annotated[str, typer.Option(metavar="V", help="The benchmark's version.")] = "1.0.0",
+    limit: Annotated[int, typer.Option(help="The size of the stratified sample of dev.")] = 40,
+    data_version: Annotated[str, typer.Option(metavar="V", help="The benchmark's version.")] = "2.0.0",
 ) -> None:
-    """Run the controls, the template baseline and VERA-UAV on dev, and build the leaderboard."""
+    """Run the controls, the template baseline and VERA-UAV on a sample of dev, and build the leaderboard."""
     from uav_eval.cli.run import resumable
     from uav_eval.workflows.demo import run_demo
     from uav_leaderboard.build import TERMINAL_FILE
