@@ -1,3 +1,4 @@
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,3 +46,11 @@ def cli(capsys):
         return Finished(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def keep_denormals():
+    """Training turns them off for the whole process, which Hypothesis cannot work with."""
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)
