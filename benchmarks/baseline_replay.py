@@ -87,7 +87,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument("methods", nargs="*", default=METHODS)
     parser.add_argument("--score", type=Path, metavar="OUT", help="Write each method's result, and list its failures")
-    parser.add_argument("--model", default="Claude, through files", help="The name in the results")
+    parser.add_argument("--model", default="a Claude model answering through files", help="The name in the results")
     parser.add_argument("--data-version")
     parser.add_argument("--data")
     parser.add_argument("--limit", type=int, default=30, help="How many tasks of dev")
