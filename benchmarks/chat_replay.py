@@ -122,9 +122,10 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument("--maps", required=True, type=Path, metavar="DIR", help="as for benchmarks.strangers")
     parser.add_argument("--set", default="test", choices=SETS)
     parser.add_argument("--limit", type=int, default=60, metavar="N", help="N missions, evenly spread over the set")
+    parser.add_argument("--offset", type=int, default=0, metavar="N", help="shift the sample by N missions")
     parser.add_argument("--repairs", type=int, default=1, metavar="K", help="VERA's rounds of repair")
     arguments = parser.parse_args(argv)
-    missions = spread(load_missions(arguments.set), arguments.limit)
+    missions = spread(load_missions(arguments.set), arguments.limit, arguments.offset)
     try:
         worlds = load_worlds(missions, arguments.maps)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Two designs of reader, trained on the same lessons for about the same CPU time, and compared on the dev voices.
+"""Two designs of reader, trained on the same lessons, and compared on the dev voices.
 
 The tagger finds places and amounts itself. The sequence-to-sequence model (flan-t5-small, low-rank) is given them,
 masked, and writes their roles and links. A reading counts if all roles and links are right, or it rightly asks.
@@ -59,10 +59,9 @@ def masked(lesson: Lesson) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.designs", description=__doc__)
-    parser.add_argument("--tagger-lessons", type=int, default=3000)
-    parser.add_argument("--writer-lessons", type=int, default=2000)
+    parser.add_argument("--lessons", type=int, default=1600)
     arguments, pieces = parser.parse_args(), WordPieces()
-    train = list(islice(lessons([]), max(arguments.tagger_lessons, arguments.writer_lessons)))
+    train = list(islice(lessons([]), arguments.lessons))
     dev = list(islice(Composer(wordings_of("dev"), Random(1)).lessons(), 200))
     print("| Design | Lessons | CPU seconds | Exact of 200 | Seconds a reading |\n|---|--:|--:|--:|--:|")
 
@@ -73,19 +72,17 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         out, began_s = Path(folder, "weights.safetensors"), time.process_time()
-        fit_tagger([each for lesson in train[: arguments.tagger_lessons] if (each := labelled(lesson, pieces))], out)
+        fit_tagger([each for lesson in train if (each := labelled(lesson, pieces))], out)
         network, trained_s = TaggerNetwork(load_reader(out)), time.process_time()
         split = ((lesson.text, split_units(lesson.text, lesson.names)) for lesson in dev)
         graphs = (next(Decoder(network, text, units, pieces.pieces(units)).graphs(1))[0] for text, units in split)
-        report("Tagger", arguments.tagger_lessons, began_s, trained_s, list(map(written, graphs)))
+        report("Tagger", arguments.lessons, began_s, trained_s, list(map(written, graphs)))
 
         began_s = time.process_time()
-        fit_writer(
-            [(masked(lesson), written(lesson.graph)) for lesson in train[: arguments.writer_lessons]], _WORDS, out
-        )
+        fit_writer([(masked(lesson), written(lesson.graph)) for lesson in train], _WORDS, out)
         engine, trained_s = Engine(out), time.process_time()
         readings = [engine.best(masked(lesson), 1, 120)[0].text for lesson in dev]
-        report("Sequence to sequence", arguments.writer_lessons, began_s, trained_s, readings)
+        report("Sequence to sequence", arguments.lessons, began_s, trained_s, readings)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from benchmarks.other_release import read_by
 from uav_agents.vera import Vera
 from uav_eval.constraints import constraints_of, overlap
 from uav_nl2stl.mission import lower
@@ -98,10 +99,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.lang2ltl", description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="read every Nth sentence")
-    arguments, agent, world = parser.parse_args(), Vera(), World(named_map())
+    parser.add_argument("--release", type=Path, metavar="DIR", help="read with the VERA of this checkout")
+    arguments, world = parser.parse_args(), World(named_map())
+    rows = list(csv.DictReader(read_text(arguments.file).splitlines()))[:: arguments.every]
+    sentences = list(map(sentence_of, rows))
+    if arguments.release:
+        readings = read_by(arguments.release, sentences, world, START)
+    else:
+        agent = Vera()
+        readings = [agent.read(sentence, world, START) for sentence in sentences]
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for row in list(csv.DictReader(read_text(arguments.file).splitlines()))[:: arguments.every]:
-        counts[row["pattern_type"]][outcome(row, agent.read(sentence_of(row), world, START), world)] += 1
+    for row, read in zip(rows, readings, strict=True):
+        counts[row["pattern_type"]][outcome(row, read, world)] += 1
     print_table(counts)
 
 

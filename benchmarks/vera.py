@@ -1,10 +1,12 @@
 """VERA on dev in one process: its scores, time and memory, and how often each stage sent something back."""
 
+import argparse
 import resource
 import statistics
 from collections import Counter
 
 from uav_agents.vera import Options, Vera
+from uav_agents.vera.embedded.proposer import EmbeddedProposer
 from uav_eval import evaluate
 from uav_nl2stl.dataset import load_inputs
 from uav_schemas import Decision
@@ -13,7 +15,10 @@ _SCORES = ("ess", "fsr", "unsat_recall", "clarification_recall", "task_success",
 
 
 def main() -> None:
-    agent, tasks = Vera(options=Options(first_language=True)), load_inputs("dev")
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.vera", description=__doc__)
+    parser.add_argument("--tagger-alone", action="store_true", help="read with the one model that `plan` uses")
+    proposer = EmbeddedProposer() if parser.parse_args().tagger_alone else None
+    agent, tasks = Vera(proposer, options=Options(first_language=True)), load_inputs("dev")
     answers = [agent.solve(task) for task in tasks]
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     metrics = evaluate(answers, "dev").metrics

@@ -1,7 +1,7 @@
 """The reader alone, on missions composed from the dev voices: how many it reads right, asks about, and reads wrongly.
 
 Grounding cannot fail here and nothing is flown. A reading is right if it has the gold's normal form, or differs only by
-a longer stay or more order, so that its flight serves the gold. Wrong is everything else that it would fly.
+more stay, order or limits, so that its flight serves the gold. Wrong is everything else that it would fly.
 """
 
 import argparse

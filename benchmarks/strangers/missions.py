@@ -41,11 +41,11 @@ def load_missions(name: str) -> list[LabelledMission]:
     return [LabelledMission.model_validate_json(line) for line in lines]
 
 
-def spread(missions: list[LabelledMission], limit: int | None) -> list[LabelledMission]:
-    """At most `limit` missions, evenly spaced, since a set is grouped by voice."""
+def spread(missions: list[LabelledMission], limit: int | None, offset: int = 0) -> list[LabelledMission]:
+    """At most `limit` missions, evenly spaced from the one at `offset`, since a set is grouped by voice."""
     if limit is None or limit >= len(missions):
         return missions
-    return [missions[index * len(missions) // limit] for index in range(limit)]
+    return [missions[(offset + index * len(missions) // limit) % len(missions)] for index in range(limit)]
 
 
 def load_worlds(missions: Iterable[LabelledMission], folder: Path) -> dict[str, World]:

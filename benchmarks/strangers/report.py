@@ -64,6 +64,9 @@ def summary(answered: Answered) -> Iterator[str]:
             yield f"{name}, 95% Wilson interval: {low:.1%} to {high:.1%}"
     counts = Counter(answer.judgement for _, answer in answered)
     yield ", ".join(f"{judgement}: {counts[judgement]}" for judgement in Judgement)
+    if repaired := [answer for _, answer in answered if answer.repaired]:
+        ends = Counter(f"{answer.decision} ({answer.judgement})" for answer in repaired)
+        yield f"Read again: {len(repaired)}, ending as " + ", ".join(f"{n} {end}" for end, n in ends.most_common())
     yield f"Peak memory of the process: {max(answer.peak_mb for _, answer in answered):,.0f} MB"
 
 

@@ -33,6 +33,8 @@ class JudgedAnswer(StrictRecord):
     task_ir: Any
     exact: bool
     """The reading has the normal form of a gold reading."""
+    repaired: bool
+    """A later reading came after the first was sent back. It is known only where the agent flies."""
     seconds: float
     cpu_seconds: float
     peak_mb: float
@@ -98,6 +100,7 @@ class ResumableRun:
             detail=detail,
             task_ir=said.task_ir,
             exact=decision is not Decision.NEED_CLARIFICATION and reads_as_gold(mission, world, said.task_ir),
+            repaired=any(each.source == "model_repair" for each in said.rounds or ()),
             seconds=seconds,
             cpu_seconds=cpu_seconds,
             peak_mb=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,

@@ -61,7 +61,7 @@ class Chooser:
             return self._several(entity_ids, "all", fit, count)
         places = real_places(entity_ids, self._index)
         again = [place for place in places if self.said.intersection(place)]
-        if len(places) > 1 and (len(again) != 1 or "a" in words or fit.unchecked):
+        if len(places) > 1 and (len(again) != 1 or "a" in words or fit.unchecked or fit.measured):
             return Referent(self._index.ranked(place[0] for place in places), doubt=Doubt.SEVERAL_MATCHES)
         place = (again or places)[0]
         return Referent(place, "any" if len(place) > 1 else "one", in_pieces=len(place) > 1, unchecked=fit.unchecked)

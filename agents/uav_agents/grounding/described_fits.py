@@ -12,7 +12,7 @@ from uav_agents.grounding.positions import COMPASS, bearing_of
 from uav_agents.grounding.referent import Referent
 from uav_agents.grounding.relations import Relation, Surroundings, relations_in
 from uav_agents.grounding.remarks import DWELLER, is_mere_description
-from uav_agents.grounding.vocabulary import terms_of
+from uav_agents.grounding.vocabulary import name_keys, terms_of
 from uav_schemas.task_ir import Doubt
 
 MOST_ANCHORS = 60
@@ -54,6 +54,8 @@ class DescribedFits:
                     return [replace(door, unchecked=(relation.head,))]
             if not heads:
                 continue
+            if relation.is_at and (addressed := self._by_street_of_address(heads, relation.anchor)):
+                return addressed
             # "The school in Fontvieille" is École de Fontvieille, if no place is called Fontvieille.
             vague = relation.is_at and not self._read(relation.anchor).is_single
             if vague and (named := list(fits_of(f"{relation.head} {relation.anchor}", self._index))):
@@ -61,6 +63,13 @@ class DescribedFits:
             if found := self._narrowed(heads, relation):
                 return found
         return []
+
+    def _by_street_of_address(self, heads: Sequence[Fit], street: str) -> list[Fit]:
+        """For a street that the map knows from addresses alone."""
+        doors = frozenset(self._index.doors.get(name_keys(street), ()))
+        if not doors or whole_name(street, self._index):
+            return []
+        return [replace(fit, entity_ids=fit.entity_ids & doors) for fit in heads[:1] if fit.entity_ids & doors]
 
     def _narrowed(self, heads: Sequence[Fit], relation: Relation) -> list[Fit]:
         between = relation.anchor.lower().startswith("between ")
@@ -85,7 +94,7 @@ class DescribedFits:
             replace(fit, entity_ids=self._around.related(fit.entity_ids, relation, anchor), loose=fit.loose or loose)
             for fit in heads
         )
-        return [fit for fit in narrowed if fit.entity_ids]
+        return [replace(fit, measured=relation.reach_m is not None) for fit in narrowed if fit.entity_ids]
 
     def _by_compass(self, text: str) -> list[Fit]:
         """As in "the north pad", where no name of the sort has a direction and there are few to tell apart."""

@@ -31,6 +31,8 @@ class Fit:
     """Words that describe, and that the map cannot confirm."""
     loose: bool = False
     """Found by nearness or by a district's name: enough to pick one place out, but not to bound a group."""
+    measured: bool = False
+    """Found by a distance, so the words do not point back to a place that was said before."""
 
 
 def whole_name(text: str, index: PlaceIndex) -> Fit | None:

@@ -24,6 +24,7 @@ _EXCEPT = re.compile(r"[ ,(]+(?:except(?: for)?|but not|but|other than|apart fro
 _REMARK = re.compile(
     r"(.+?) ?[(\[](.+?)[)\]](.*)|(.+?)(?:,| [-–—]| (?=with )|,? (?=(?:aka|a\.k\.a|i\.e|also known|known as)\b)) ?(.+)"
 )
+_NOT_THAT = re.compile(r"not the (.+?)(?: (?:of|with|by) (?:the same|that) name)?", re.I)
 _ALIAS = r"(?i)^(?:aka|a\.k\.a\.?|i\.e\.?,?|(?:also )?known as|that is,?|that's|called|id:?) "
 _WAY_IN = r"(?:(?:main|front) )?(?:door|entrance|gates?|steps)|front|lobby|reception|terrace|courtyard"
 _PART = rf"roof ?top|roof|top|center|centre|middle|{_WAY_IN}|grounds|vicinity|area|site"
@@ -224,6 +225,8 @@ class _PhraseReader:
             return None
         main, remark = (match[1] + match[3], match[2]) if match[1] else (match[4], match[5])
         first, remark = self.read(main), re.sub(_ALIAS, "", remark.strip())
+        if other := _NOT_THAT.fullmatch(remark):
+            return self._other_than(first, self.read(f"all {other[1]}"))
         noun = re.sub(r"(?i)^(?:the |a )", "", main)
         one = re.fullmatch(r"(?i)(?:the )?(.*?) ?\bone\b ?(.*)", remark)
         merged = self.read(f"the {one[1]} {noun} {one[2]}".replace("  ", " ") if one else f"{main} {remark}")
@@ -257,6 +260,13 @@ class _PhraseReader:
             if match[1]
             else None
         )
+
+    def _other_than(self, named: Referent, excluded: Referent) -> Referent | None:
+        """As in "the Savoy (not the restaurant)"."""
+        left = frozenset(named.entity_ids) - frozenset(excluded.entity_ids)
+        if not left or Doubt.NO_MATCH in (named.doubt, excluded.doubt) or not (named.is_single or named.doubt):
+            return None
+        return self._chooser.choose(Fit(left, unchecked=named.unchecked), "")
 
     def _listed(self, text: str) -> Referent | None:
         """As in "pads A, B and C" and "the school or the park"."""

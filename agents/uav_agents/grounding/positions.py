@@ -38,7 +38,7 @@ _BEARING = (
     r"| deg(?:rees)?\b)?(?: true)?"
 )
 _LEG = (
-    rf"(?:(?:out |away |off )?(?:(?P<onward>further|farther|more) )?(?:to the |towards? the |due "
+    rf"(?:(?:out |away |off )?(?:(?P<onward>further|farther|more) )?(?:(?:to|on|towards?) (?:the )?|due "
     rf"|directly |straight )?(?:(?P<way>{COMPASS})|{_BEARING}))"
 )
 _NEAR_THE_MAP_DEG = 1.0

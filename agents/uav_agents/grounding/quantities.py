@@ -19,7 +19,7 @@ _SPELT = rf"(?:(?:a|{_BELOW_100}) thousand\b(?: (?:and )?{_BELOW_1000})?|{_BELOW
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+(?:[.,]\d+)?|(?<![\w.])\.\d+"
 _HALF = r"(?:[ -]and[ -]a[ -]half\b|\s?½| 1/2)"
 _COMPACT = r"\b\d{1,2}(?:m[0-5]?\ds|mi?n[0-5]\ds?|h[0-5]\d|['′] ?[0-5]?\d(?:''|[\"″]))(?![\w:]| ?[NSEW]\b)"
-_PERCENT = r" ?(?:%|per ?cent\b|pct\b)"
+_PERCENT = r" ?(?:%|per ?cents?\b|pct\b)"
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 _PART_OF_A_BATTERY = (
     rf"\b(?:(?:an?|one)[ -])?(?P<part>{'|'.join(_PARTS)})"
@@ -69,7 +69,7 @@ def _pattern(shares: bool) -> re.Pattern[str]:
     )
     measure = (
         rf"(?: full| whole| more)?[-\s]?(?P<unit>{unit})(?![^\W\d])"
-        rf"(?:(?: ?/ ?| per | an? )(?P<per>{period})\b)?(?P<late_half> and a half\b)?"
+        rf"(?:(?: ?/ ?| per | an? | in (?=second\b|hour\b))(?P<per>{period})\b)?(?P<late_half> and a half\b)?"
     )
     percent, part = (_PERCENT, _PART_OF_A_BATTERY) if shares else ("(?!)", "(?P<part>(?!))")
     clock = r"\b\d+:[0-5]\d\b(?: ?min(?:ute)?s?\b)?"

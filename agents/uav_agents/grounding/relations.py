@@ -93,6 +93,7 @@ def ranking_in(text: str) -> Ranking | None:
             before[: ordinal.start()] if ordinal else before,
         ).strip()
         if before.lower() not in ("", "the", "a", "your", "our", "its", "my"):
+            after = re.sub(r"(?i)^(?:area|footprint|size)\b ?", "", after) if rank in _SIZES.values() else after
             anchor = re.sub(
                 r"(?i)^(?:(?:one|away|off|out|of|among|them|all|any other|(?:the )?others?|the rest)\b ?)*(?:(?:to"
                 r"|from)\b ?)?",

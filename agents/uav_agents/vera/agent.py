@@ -16,6 +16,7 @@ from uav_agents.vera.masking import TooLongError, mask
 from uav_agents.vera.options import VARIANTS, Options
 from uav_agents.vera.proposer import Proposer
 from uav_agents.vera.reading import Scene
+from uav_agents.vera.sketches.panel import Panel
 from uav_agents.vera.understanding import Understanding, surest
 from uav_nl2stl.mission import MissionError
 from uav_nl2stl.planning.mission_flight import with_endurance_of
@@ -37,10 +38,7 @@ class Vera:
     ) -> None:
         self.budget, self.options, self.card = budget or Budget(), options or Options(), AgentCard()
         if proposer is None:
-            from uav_agents.vera.embedded.proposer import FORMULA_ADAPTER, READER, EmbeddedProposer
-
-            proposer = EmbeddedProposer(READER if self.options.typed_ir else FORMULA_ADAPTER)
-            self.card = AgentCard(model=proposer.model, revision=proposer.revision, training_regime="fine-tuned")
+            proposer, self.card = _embedded(self.options)
         self.proposer, self.vehicle = proposer, vehicle
 
     def solve(self, task: AgentInput) -> Prediction:
@@ -74,6 +72,16 @@ class Vera:
         start = with_endurance_of(self.vehicle, start)
         masked = replace(mask(instruction, world, start), counts_shown=not self.options.typed_ir)
         return Understanding(Scene(masked, self.options.first_language), self.proposer, self.budget, self.options, log)
+
+
+def _embedded(options: Options) -> tuple[Proposer, AgentCard]:
+    from uav_agents.vera.embedded.proposer import FORMULA_ADAPTER, READER, SKETCH_ADAPTER, EmbeddedProposer
+
+    typed = (READER, SKETCH_ADAPTER) if options.first_language else (READER,)
+    models = [EmbeddedProposer(path) for path in (typed if options.typed_ir else (FORMULA_ADAPTER,))]
+    names, revisions = " + ".join(each.model for each in models), "+".join(each.revision for each in models)
+    card = AgentCard(model=names, revision=revisions, training_regime="fine-tuned")
+    return Panel(*models) if len(models) > 1 else models[0], card
 
 
 def build(name: str, settings: Settings) -> Vera:

@@ -1,19 +1,20 @@
 """Comparing two readings of one instruction by their normal forms, whose visits both stand in spoken order."""
 
-from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 from uav_nl2stl.mission import NormalForm
 from uav_nl2stl.mission.normal_form import Land, Pass, Visit
 
 
-def meaning(form: NormalForm) -> Hashable:
+def meaning(form: NormalForm) -> tuple[Any, ...]:
     return form.visits, *map(frozenset, (form.gaps, form.invariants, form.responses, form.entry_limits))
 
 
 def implies(form: NormalForm, other: NormalForm) -> bool:
-    """Whether they differ only in stays, order or a landing that `form` has more of, so that its flight serves both."""
-    if len(form.visits) != len(other.visits) or meaning(replace(form, visits=())) != meaning(replace(other, visits=())):
+    """Whether `form` plainly demands all that `other` does: it differs only by more stay, order, landing or limits."""
+    limits = zip(meaning(form)[1:], meaning(other)[1:], strict=True)
+    if len(form.visits) != len(other.visits) or not all(ours >= theirs for ours, theirs in limits):
         return False
     ordered = all(ours >= theirs for ours, theirs in zip(form.ancestors, other.ancestors, strict=True))
     return ordered and all(map(_covers, form.visits, other.visits))

@@ -14,7 +14,14 @@ Phrases = Annotated[re.Pattern[str], BeforeValidator(lambda text: re.compile(rf"
 class Need(BaseModel, frozen=True):
     words: Phrases
     kinds: frozenset[str]
+    never: frozenset[str] = frozenset()
     close: bool = False
+
+
+class Bar(BaseModel, frozen=True):
+    words: Phrases
+    kind: str
+    unless: Phrases
 
 
 class CueTable(BaseModel, frozen=True):
@@ -24,12 +31,20 @@ class CueTable(BaseModel, frozen=True):
     correction: Phrases
     idioms: Phrases
     tallies: Phrases
+    counted: Phrases
+    repeating: Phrases
+    camera: Phrases
     battery: Phrases
+    writers_place: Phrases
+    withdrawing: Phrases
+    lifted: Phrases
     standing: Phrases
     flight: Phrases
     unknowable: Phrases
     roles: dict[str, Phrases]
+    comparisons: dict[str, Phrases]
     needs: tuple[Need, ...]
+    bars: tuple[Bar, ...]
 
 
 @cache

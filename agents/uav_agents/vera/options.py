@@ -20,7 +20,10 @@ class Options:
     unsat_detection: bool = True
     final_check: bool = True
     first_language: bool = False
-    """Read as data 1.0.0 means: to land is to finish at a place, and to survey or circle it is to stay there."""
+    """Read as data 1.0.0 means: to land is to finish at a place, and to survey or circle it is to stay there.
+
+    The embedded tagger is then joined by an adapter that was trained on that language alone.
+    """
 
 
 _FULL = Options()

@@ -56,6 +56,11 @@ def meant(said, world):
         ("the nearest park to the hospital", "park"),
         ("the roof of the Corner Cafe on Main Street", "terrace"),
         ("the casino", "casino"),
+        ("the church with the largest area", "dom"),
+        ("the church with the second-largest area", "martin"),
+        ("the Grand Casino (not the supermarket of the same name)", "casino"),
+        ("Durand (not the pharmacy)", "no_match"),
+        ("the Corner Cafe (not the supermarket)", "several_matches"),
         ("the Casino supermarket", "casino_shop"),
         ("the Lidl discount supermarket", "lidl"),
         ("the former Lidl", "no_match"),
@@ -209,3 +214,10 @@ def test_places_in_a_tie_each_take_up_a_rank(riverside, said, expected):
         for number, (x, height_m) in enumerate(zip(range(100, 300, 40), (50, 50, 40, 30, 20), strict=True))
     ]
     assert meant(said, World(riverside.map.model_copy(update={"entities": tuple(houses)}))) == expected
+
+
+def test_a_street_that_only_addresses_know_tells_namesakes_apart(port):
+    entities = tuple(entity for entity in port.map.entities if entity.category != "street")
+    streetless = World(port.map.model_copy(update={"entities": entities}))
+    assert meant("Corner Cafe in Main Street", streetless) == "corner_1"
+    assert meant("Durand in Main Street", streetless) == "no_match"

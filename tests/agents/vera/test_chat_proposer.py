@@ -176,3 +176,28 @@ def test_a_map_that_fits_is_shown_as_the_baselines_see_it(riverside, map_places,
     vera = build_agent("vera", Settings(model, Budget(map_places=map_places)))
     assert not vera.read(task.natural_language_instruction, riverside, START).uncertainty
     assert (describe_map(task, 300) in model.calls[0][-1].content) is whole
+
+
+def test_an_overlap_that_is_quoted_with_its_survey_is_noted(riverside):
+    instruction = "Survey North School with 80% overlap."
+    answer = {
+        "entities": [place("s", "North School", is_="school_zone_1")],
+        "goals": [goal("g", "survey", "s", instruction)],
+    }
+    assert read(riverside, instruction, answer)[0][-1] == 'Noted, not enforced: "80% overlap".'
+
+
+def test_the_words_of_an_order_may_be_quoted_by_the_order_alone(riverside):
+    answer = {
+        "entities": [place("a", "pad A", is_="pad_A"), place("b", "pad B", is_="pad_B")],
+        "goals": [goal("to_a", "reach", "a", "Go to pad A"), goal("to_b", "reach", "b", "seeing pad B")],
+        "sequence": [{"before": "to_b", "after": "to_a", "words": "beforehand"}],
+    }
+    assert read(riverside, "Go to pad A, seeing pad B beforehand.", answer)[0] == ["Reach pad B.", "Then reach pad A."]
+
+
+def test_an_id_stands_for_words_with_a_distance_only_if_the_map_agrees(riverside):
+    words = "the depot within 900 m of pad A"
+    assert read(riverside, f"Go to {words}.", going(words, is_="depot_2"))[0] == ["Reach depot 2."]
+    words = "depot 2 at 30 m"
+    assert read(riverside, f"Go to {words}.", going(words, is_="depot_2"))[0][0].startswith("unsupported")

@@ -6,7 +6,7 @@ from pathlib import Path
 import huggingface_hub
 import pytest
 
-from uav_agents.vera.embedded.proposer import FORMULA_ADAPTER, READER
+from uav_agents.vera.embedded.proposer import FORMULA_ADAPTER, READER, SKETCH_ADAPTER
 from uav_agents.vera.embedded.weights import encoder_folder
 from uav_agents.vera.options import VARIANTS
 from uav_nl2stl.verifier import verify
@@ -51,7 +51,7 @@ def test_the_second_adapter_writes_formulas(solve):
 
 
 def test_the_weights_are_at_most_25_mb_in_all():
-    assert READER.stat().st_size + FORMULA_ADAPTER.stat().st_size <= 25_000_000
+    assert sum(path.stat().st_size for path in (READER, SKETCH_ADAPTER, FORMULA_ADAPTER)) <= 25_000_000
 
 
 def test_with_no_network_and_no_cache_it_says_what_to_download(monkeypatch, tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from uav_agents.vera.embedded.decoding import Decoder
+from uav_agents.vera.embedded.graph import ROLES
 from uav_agents.vera.embedded.network import TaggerNetwork
 from uav_agents.vera.embedded.units import split_units
 from uav_agents.vera.embedded.weights import WordPieces, load_reader
@@ -89,3 +90,14 @@ def test_training_resumes_and_learns_a_lesson_that_the_saved_weights_then_read(t
     graph, _ = next(Decoder(TaggerNetwork(weights), lesson.text, units, pieces.pieces(units)).graphs(1))
     assert graph.nodes == lesson.graph.nodes
     assert all(np.isfinite(array).all() for array in weights.values())
+
+
+def test_the_second_opinion_learns_a_set_phrase():
+    pytest.importorskip("torch")
+    from uav_agents.vera.training.second_opinion import fit_phrasing
+
+    pieces, roles = WordPieces(), {"shun": "avoid", "see": "go"}
+    examples = [labelled(lesson_of(f"{role}(A)", f"{verb} A[oslo]"), pieces) for verb, role in roles.items()]
+    weights = fit_phrasing(examples * 20)
+    read = [ROLES[example.phrasing.logits(weights)[0][0, : len(ROLES)].argmax()] for example in examples]
+    assert read == list(roles.values())

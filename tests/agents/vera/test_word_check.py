@@ -9,7 +9,6 @@ from uav_schemas import TaskIR
 IDS = {"pad A": "pad_A", "pad B": "pad_B", "depot 2": "depot_2", "North School": "school_zone_1"}
 TO_B = {"name": "b", "action": "reach", "targets": ["pad_B"]}
 TO_A = {"name": "a", "action": "reach", "targets": ["pad_A"]}
-SCHOOL = {"target": "school_zone_1"}
 
 
 @pytest.fixture
@@ -105,6 +104,12 @@ def test_any_order_is_not_made_an_order(unplaced):
     assert unplaced(text, goals=[TO_A, TO_B], sequence=[{"before": "a", "after": "b"}])
 
 
+def test_a_stop_on_the_way_is_not_made_the_last(unplaced):
+    text = "Go to pad B. On the way, pass pad A."
+    assert unplaced(text, goals=[TO_A, TO_B], sequence=[{"before": "a", "after": "b"}]) == []
+    assert unplaced(text, goals=[TO_A, TO_B], sequence=[{"before": "b", "after": "a"}]) == ["On the way"]
+
+
 def test_a_reserve_is_not_made_a_deadline(unplaced):
     text = "Go to pad B with 2 minutes in reserve."
     assert unplaced(text, goals=[TO_B], time_windows=[{"reserve_s": 120}]) == []
@@ -115,3 +120,102 @@ def test_a_repair_sets_aside_no_more_than_the_first_reading(unplaced):
     text, fields = "Go to pad B; North School was yesterday.", {"goals": [TO_B], "ignored": ["North School"]}
     assert unplaced(text, **fields) == []
     assert unplaced(text, may_set_aside=[], **fields) == ["North School"]
+
+
+@pytest.mark.parametrize(
+    ("words", "end"),
+    [
+        ("Go no higher than 50 m", "max"),
+        ("At all times be higher than 50 m", "min"),
+        ("Ceiling: 50 m", "max"),
+        ("50 m AGL minimum", "min"),
+        ("Fly at 50 m or lower", "max"),
+        ("Do not exceed 50 m", "max"),
+    ],
+)
+def test_a_comparison_is_neither_turned_round_nor_made_a_cruise(unplaced, words, end):
+    for read in ("min", "max", "at"):
+        found = unplaced(f"Go to pad B. {words}.", goals=[TO_B], metric_bounds=[{"signal": "altitude", read: 50}])
+        assert bool(found) == (read != end)
+
+
+def test_a_comparison_among_unknown_words_is_left_to_the_reader(unplaced):
+    ceiling = {"signal": "altitude", "max": 50}
+    assert unplaced("Go to pad B. Anything above 50 m is illegal.", goals=[TO_B], metric_bounds=[ceiling]) == []
+
+
+@pytest.mark.parametrize(("words", "is_margin"), [("Never come closer than", True), ("Stay closer than", False)])
+def test_a_margin_and_a_range_are_not_confused(unplaced, words, is_margin):
+    text = f"Go to pad B. {words} 90 m to depot 2."
+    as_margin = unplaced(text, goals=[TO_B], avoid=[{"target": "depot_2", "margin_m": 90}])
+    as_range = unplaced(text, goals=[TO_B], metric_bounds=[{"signal": "within", "target": "depot_2", "distance_m": 90}])
+    assert (bool(as_margin), bool(as_range)) == (not is_margin, is_margin)
+
+
+@pytest.mark.parametrize(("word", "right", "wrong"), [("once", "after", "until"), ("until", "until", "after")])
+def test_the_start_of_a_ban_is_not_made_its_end(unplaced, word, right, wrong):
+    text = f"Avoid depot 2 {word} you reach pad B."
+    assert unplaced(text, goals=[TO_B], avoid=[{"target": "depot_2", "scope": {right: "b"}}]) == []
+    assert unplaced(text, goals=[TO_B], avoid=[{"target": "depot_2", "scope": {wrong: "b"}}])
+
+
+@pytest.mark.parametrize(
+    ("text", "counts_places"),
+    [
+        ("Visit pad A and pad B, the two of them.", True),
+        ("We have two customers to visit, pad A and pad B.", True),
+        ("Visit pad A and pad B, all three.", False),
+        ("Make two sweeps of pad A and pad B.", False),
+        ("Visit pad A and pad B, 2 high.", False),
+    ],
+)
+def test_a_bare_number_passes_only_as_the_count_of_the_places(unplaced, text, counts_places):
+    assert (unplaced(text, goals=[TO_A, TO_B]) == []) == counts_places
+
+
+def test_a_share_of_the_camera_may_be_noted_but_not_one_of_the_battery(unplaced):
+    assert unplaced("Go to pad B, keep 80% overlap.", goals=[TO_B], noted=["keep 80% overlap"]) == []
+    assert unplaced("Go to pad B, keep 80% charge.", goals=[TO_B], noted=["keep 80% charge"]) == ["80%"]
+
+
+def test_an_amount_without_its_number_is_not_passed_over(unplaced):
+    assert unplaced("Hover at pad B for a few minutes.", goals=[TO_B | {"action": "hold"}])
+
+
+def test_the_writer_is_not_taken_to_be_at_home_after_naming_a_place(unplaced):
+    fields = {"goals": [TO_B, {"name": "h", "action": "reach", "targets": ["home"]}], "ignored": ["depot 2"]}
+    assert unplaced("I work at depot 2. Go to pad B, then come to me.", **fields) == ["to me"]
+    assert unplaced("I work at depot 2. Go to pad B, then come home.", **fields) == []
+
+
+@pytest.mark.parametrize(("word", "first", "second"), [("before", "a", "b"), ("after", "b", "a")])
+def test_the_former_and_the_latter_keep_their_order(unplaced, word, first, second):
+    text = f"Visit pad A and pad B, the former {word} the latter."
+    assert unplaced(text, goals=[TO_A, TO_B], sequence=[{"before": first, "after": second}]) == []
+    assert unplaced(text, goals=[TO_A, TO_B], sequence=[{"before": second, "after": first}])
+
+
+def test_what_is_taken_back_does_not_stay_in_force(unplaced):
+    deadline = {"goals": [TO_B], "time_windows": [{"latest_s": 90}]}
+    assert unplaced("Go to pad B within 90 s. Take the usual time, not 90 s.", **deadline) == ["not 90 s"]
+    bans = {"goals": [TO_B], "avoid": [{"target": "pad_A"}, {"target": "depot_2"}]}
+    assert "instead of pad A" in unplaced("Go to pad B, avoid pad A. Avoid depot 2 instead of pad A.", **bans)
+
+
+def test_rounds_are_not_made_repeated_visits(unplaced):
+    fields = {"goals": [TO_A | {"times": 3}, TO_B | {"times": 3}], "sequence": [{"before": "a", "after": "b"}]}
+    assert unplaced("Fly pad A then pad B, three times.", **fields)
+    assert unplaced("Fly pad A then pad B, three times each.", **fields) == []
+
+
+def test_a_limit_may_be_noted_as_lifted_only_if_it_is_lifted_everywhere(unplaced):
+    for words, binds in (("does not apply today", False), ("does not apply over water", True)):
+        note = f"The old 50 m ceiling {words}"
+        assert bool(unplaced(f"Go to pad B. {note}.", goals=[TO_B], noted=[note])) == binds
+
+
+def test_a_number_may_be_replaced_from_afar(unplaced):
+    text = "You have 200 s. Hover at pad B for 9 s. You have 90 s, not 200 s."
+    fields = {"goals": [TO_B | {"action": "hold", "dwell_s": 9}], "noted": ["You have 200 s"]}
+    assert unplaced(text, time_windows=[{"latest_s": 90}], **fields) == []
+    assert unplaced(text, **fields)

@@ -11,7 +11,8 @@ from uav_agents.chat import ReplyError
 from uav_agents.grounding import find_quantities
 from uav_agents.vera.chat.answer_places import AnswerPlaces, Json
 from uav_agents.vera.chat.quotes import occurrences, quotes_in
-from uav_agents.vera.stretches import covering
+from uav_agents.vera.cues import cues
+from uav_agents.vera.stretches import covering, overlap
 from uav_nl2stl.world import World
 from uav_schemas import InitialState, InputError, TaskIR
 from uav_schemas.files import validate
@@ -107,6 +108,12 @@ class _LooseTaskIR:
             for note in self._items("noted")
             for quote in quotes_in(note.get("words"))
             for span in [self._span("noted", quote, {})]
+        ]
+        # An overlap is often quoted with its survey, which does not enforce it.
+        noted += [
+            said.span()
+            for said in cues().camera.finditer(self._text)
+            if not any(overlap(said.span(), n) for n in noted)
         ]
         notes = [{"span": span, "text": self._text[slice(*span)]} for span in noted]
         if doubts := [*lost, *asked, *self._doubts]:

@@ -117,7 +117,8 @@ class _GraphAssembly:
         triggers: list[str | None] = [name for at in self.graph.sources("if", index) for name in self.places.names(at)]
         if node.role == "response":
             span = covering([span, self._span(index, *self.graph.sources("if", index))])
-        names, endings = [], []
+        names: list[str] = []
+        endings: list[str] = []
         for choice, trigger in product(
             [targets] if together else zip(targets), triggers or [None] * (node.role != "response")
         ):
@@ -176,7 +177,10 @@ class _GraphAssembly:
                 n for at in away if not set(self.graph.targets("before", at)) & set(away) for n in self.goals_of[at]
             ]
         afters = self._linked_goals("after", index)
-        return [ir.Scope(after=a, until=b) if a or b else None for a, b in product(afters or [None], untils or [None])]
+        return [
+            ir.Scope(after=a or None, until=b or None) if a or b else None
+            for a, b in product(afters or [""], untils or [""])
+        ]
 
     def _limits(self, index: int) -> Iterator[ir.Avoid | ir.Bound | ir.StayWithin]:
         node, graph, places = self.nodes[index], self.graph, self.places

@@ -33,11 +33,16 @@ from uav_agents.vera.embedded.graph import (
     roles_for,
 )
 from uav_agents.vera.embedded.network import Pieces, TaggerNetwork, mentions_of
-from uav_agents.vera.embedded.phrasing import Phrasing
+from uav_agents.vera.embedded.phrasing import Phrasing, tag_logits
+from uav_agents.vera.embedded.tagging import tag_chances
 from uav_agents.vera.embedded.units import TextUnit
 from uav_schemas.task_ir import Span
 
 NEGLIGIBLE = 0.004
+_WITHIN_A_PHRASE = frozenset(("to", "at", "on", "it", "her", "again", "in"))
+"""As in "come back to base", which is one way home."""
+_ENDS_NO_PLACE = frozenset(("and", "or", "then", "but", ","))
+_TIMES_OF_ARRIVAL, _OUTRIGHT = ("by", "notbefore", "within", "gap"), 0.8
 _UNSAMPLED = 0.05
 _PLAIN, _PLACE, _MORE, _AMOUNT, _NOTED = range(5)
 
@@ -73,20 +78,17 @@ class _Choices:
 
 
 class Decoder:
-    """One instruction. No word in `binding` is read as merely noted, and no amount there as a plain word."""
+    """One instruction. `binding` are the words that were sent back."""
 
     def __init__(
         self, network: TaggerNetwork, text: str, units: list[TextUnit], pieces: Pieces, binding: Sequence[Span] = ()
     ) -> None:
         self._network, self._text, self._units, self._pieces = network, text, units, pieces
         self._hidden, self._mix = network.encode_one(pieces), network.weights.get("mix")
-        logits = network.tags(self._hidden)[0, pieces.starts[:-1]] * (1 if self._mix is None else self._mix[0, 0])
-        for row, unit in zip(logits, units, strict=True):
-            if not unit.quantity:
-                row[_AMOUNT] = -np.inf
-            if any(start <= unit.span[0] < end for start, end in binding):
-                row[[_NOTED, _PLAIN] if unit.quantity else [_NOTED]] = -np.inf
-        self._tags: Scores = special.softmax(logits, -1)
+        logits = network.tags(self._hidden)[0, pieces.starts[:-1]]
+        if self._mix is not None:
+            logits = logits * self._mix[0, 0] + tag_logits(units, network.weights) * self._mix[0, 1]
+        self._tags = tag_chances(logits, text, units, binding)
         self._scores = cache(self._relate)
 
     def weighed(self, most: int) -> dict[ReadingGraph, float]:
@@ -118,12 +120,16 @@ class Decoder:
                 ranges[-1] = (ranges[-1][0], at + 1)
             elif tag in (_PLACE, _MORE, _AMOUNT):
                 ranges.append((at, at + 1))
+        ranges = [(a, b - (b - a > 1 and self._units[b - 1].word in _ENDS_NO_PLACE)) for a, b in ranges]
         ranges = [(a, b) for a, b in ranges if any(unit.word.isalnum() for unit in self._units[a:b])]
         places = [tags[first] != _AMOUNT for first, _ in ranges]
         roles, flags, links, repeats = self._scores(tuple(ranges))
         owner = list(range(len(ranges)))
         homely = flags[:, FLAGS.index("home")] > 0.5
         for i, j in combinations(range(len(ranges)), 2):
+            gap = {unit.word for unit in self._units[ranges[i][1] : ranges[j][0]]}
+            if places[i] and places[j] and homely[i] and homely[j] and gap <= _WITHIN_A_PHRASE:
+                owner[j] = owner[i]
             comparable = places[i] and places[j] and (repeats[i, j] or (homely[i] and homely[j]))
             if comparable and owner[j] == j and run.holds(float(links[i, j, 0] + links[j, i, 0]) / 2):
                 owner[j] = owner[i]
@@ -141,13 +147,10 @@ class Decoder:
         return ReadingGraph(tuple(nodes), frozenset(_links(nodes, by_node, run)), tuple(self._asides(tags)))
 
     def _tagging(self, run: _Choices) -> list[int]:
-        """Neighbours that waver between the same two tags waver together. Plain or noted changes no flight."""
+        """Neighbours that waver between the same two tags waver together. One question is as good as another."""
         ranked = np.argsort(-self._tags, -1)
         tags: list[int] = ranked[:, 0].tolist()
-        rivals = [
-            next(tag for tag in row[1:] if {tag, row[0]} != {_PLAIN, _NOTED} and min(tag, row[0]) <= _NOTED)
-            for row in ranked.tolist()
-        ]
+        rivals = [next(tag for tag in row[1:] if min(tag, row[0]) <= _NOTED) for row in ranked.tolist()]
 
         def wavering(at: int) -> tuple[int, int] | None:
             pair = [_PLACE if tag == _MORE else _PLAIN if tag == _NOTED else tag for tag in (tags[at], rivals[at])]
@@ -190,6 +193,15 @@ class Decoder:
 def _links(nodes: list[Node], by_target: list[list[list[float]]], run: _Choices) -> Iterator[NodeLink]:
     def chance(kind: str, source: int, target: int) -> float:
         return by_target[target][source][LINKS.index(kind)]
+
+    # An amount that qualifies a place has one for sure. Others join it only if the model says so outright.
+    for a, node in enumerate(nodes):
+        odds = {b: chance("of", a, b) for b, other in enumerate(nodes) if "of" in links_for(node, other)}
+        if odds and (node.role in _TIMES_OF_ARRIVAL or max(odds.values()) < 0.5):
+            shared = [b for b in odds if odds[b] > _OUTRIGHT]
+            owners = shared or [list(odds)[run.choose([p / (1 - p) + 1e-9 for p in odds.values()])]]
+            for b in odds:
+                by_target[b][a][LINKS.index("of")] = float(b in owners)
 
     later: list[set[int]] = [set() for _ in nodes]
     for a, b in sorted(permutations(range(len(nodes)), 2), key=lambda pair: abs(pair[0] - pair[1])):

@@ -24,7 +24,9 @@ MUTUAL = ("same", "or", "with")
 ASIDES = ("noted", "cannot", "vague")
 TAGS = ("plain", "place", "more_place", "amount", *ASIDES)
 
-_OWNERS = dict.fromkeys(("dwell", "by", "notbefore", "within", "gap", "times"), (*GOALS, "response"))
+_OWNERS: dict[str, tuple[str, ...]] = dict.fromkeys(
+    ("dwell", "by", "notbefore", "within", "gap", "times"), (*GOALS, "response")
+)
 _OWNERS |= dict.fromkeys(("radius", "near", "atmost", "margin"), PLACE_ROLES[:-1])
 _OWNERS |= {"orbit_radius": ("orbit",), "spacing": ("survey",)}
 

@@ -1,4 +1,4 @@
-"""A second opinion on roles and links, from the words around each mention alone.
+"""A second opinion on tags, roles and links, from the words nearby alone.
 
 It is a log-linear model, so it learns a set phrase from a few examples, and never blurs "above" into "below" as an
 encoder may. The two opinions are mixed with weights that are fitted on voices that neither was trained on.
@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from uav_agents.vera.embedded.graph import LINKS
+from uav_agents.vera.embedded.graph import LINKS, TAGS
 from uav_agents.vera.embedded.units import TextUnit
 
 _STOPS = frozenset(".;!?")
@@ -25,6 +25,7 @@ class Phrasing:
     """An instruction with each mention as one word. `ranges` are the units [first, stop) of the mentions."""
 
     def __init__(self, units: Sequence[TextUnit], ranges: Sequence[tuple[int, int]]) -> None:
+        self.units = units
         self._words: list[str] = []
         self._at, self._own = [], [[unit.word for unit in units[first:stop]] for first, stop in ranges]
         position = 0
@@ -93,6 +94,40 @@ class Phrasing:
         for pair in permutations(range(count), 2):
             links[pair] = _summed(self.of_link(*pair), "link", weights)
         return nodes, links
+
+
+def of_units(units: Sequence[TextUnit]) -> list[list[int]]:
+    """For the tag of each unit: the words up to three away."""
+    words = ["^"] * 3 + [unit.word for unit in units] + ["$"] * 3
+    windows = ((unit.shape.value, *words[at : at + 7]) for at, unit in enumerate(units))
+    return [
+        _hashed(
+            "",
+            [
+                f"s{s}",
+                f"w{w}",
+                f"p{c}",
+                f"n{d}",
+                f"<{c} {w}",
+                f">{w} {d}",
+                f"|{c} {w} {d}",
+                f"P{b} {c}",
+                f"N{d} {e}",
+                f"S{c} {s} {d}",
+                f"l{a}",
+                f"l{b}",
+                f"r{e}",
+                f"r{f}",
+            ],
+        )
+        for s, a, b, c, w, d, e, f in windows
+    ]
+
+
+def tag_logits(units: Sequence[TextUnit], weights: Mapping[str, NDArray[np.generic]]) -> NDArray[np.float32]:
+    return np.array([_summed(features, "tag", weights) for features in of_units(units)], np.float32).reshape(
+        -1, len(TAGS)
+    )
 
 
 def _hashed(kind: str, features: list[str]) -> list[int]:

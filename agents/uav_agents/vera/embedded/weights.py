@@ -41,6 +41,9 @@ class WordPieces:
         self._ids = {piece: number for number, piece in enumerate(lines)}
         self._open, self._close = self._ids["[CLS]"], self._ids["[SEP]"]
 
+    def is_whole(self, word: str) -> bool:
+        return word in self._ids
+
     def ids_of(self, words: str) -> list[int]:
         """WordPiece: the longest known piece each time. The start of a very long word says enough."""
         ids: list[int] = []
@@ -64,7 +67,8 @@ class WordPieces:
 
 def save_reader(trained: Mapping[str, NDArray[Any]], path: Path) -> None:
     """The encoder's matrices are stored as their change, in 4 bits a weight; tables of words in 8; the rest in 16."""
-    base, tensors = pretrained(), {}
+    base = pretrained()
+    tensors: Weights = {}
     for name, tensor in trained.items():
         if name in base and np.array_equal(tensor, base[name]):
             continue

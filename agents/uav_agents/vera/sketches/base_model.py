@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -18,7 +19,8 @@ BASE_REVISION = "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab"
 BASE_FILES = ("config.json", "model.safetensors", "spiece.model")
 LAYERS, HEADS = 8, 6
 START, END, UNKNOWN = "<pad>", "</s>", "<unk>"
-ADAPTER_FORMAT = 1
+ADAPTER_FORMAT = 2
+SKETCH_ADAPTER = Path(__file__).with_name("sketch.safetensors")
 FORMULA_ADAPTER = Path(__file__).with_name("formula.safetensors")
 
 
@@ -41,8 +43,11 @@ class Adapter:
 
     def save(self, path: Path) -> None:
         about = {"schema_version": ADAPTER_FORMAT, "base": BASE_MODEL, "words": self.words}
-        halves = {name: tensor.astype(np.float16) for name, tensor in self.tensors.items()}
-        write_atomically(path, safetensors.numpy.save(halves, metadata={"about": json.dumps(about)}))
+        stored: dict[str, NDArray[Any]] = {}
+        for name, tensor in self.tensors.items():
+            step = np.maximum(abs(tensor).max(int(not name.endswith(".up")), keepdims=True) / 127, 1e-9)
+            stored |= {name: np.rint(tensor / step).astype(np.int8), f"{name}:step": step}
+        write_atomically(path, safetensors.numpy.save(stored, metadata={"about": json.dumps(about)}))
 
     @staticmethod
     def load(path: Path) -> "Adapter":
@@ -51,7 +56,12 @@ class Adapter:
                 about = json.loads((file.metadata() or {})["about"])
         except (OSError, SafetensorError, KeyError, ValueError) as error:
             raise InputError(f"{path}: not an adapter from `uav-eval train` ({error})") from None
-        if about["schema_version"] != ADAPTER_FORMAT:
+        if about["schema_version"] > ADAPTER_FORMAT:
             raise InputError(f"{path}: adapter format {about['schema_version']} is newer than this release reads")
-        tensors = safetensors.numpy.load_file(path)
-        return Adapter({name: tensor.astype(np.float32) for name, tensor in tensors.items()}, tuple(about["words"]))
+        stored = safetensors.numpy.load_file(path)
+        tensors = {
+            name: tensor.astype(np.float32) * stored.get(f"{name}:step", 1)
+            for name, tensor in stored.items()
+            if ":" not in name
+        }
+        return Adapter(tensors, tuple(about["words"]))

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 from uav_agents.vera.comparison import meaning
+from uav_agents.vera.map_names import content_words, is_familiar
 from uav_agents.vera.masking import Masked
 from uav_agents.vera.rejection import Rejection
 from uav_agents.vera.sketches.assembly import assemble
@@ -10,7 +11,7 @@ from uav_agents.vera.sketches.faithfulness import lapses
 from uav_agents.vera.sketches.formula_words import read_formula
 from uav_agents.vera.sketches.notation import QUESTIONS, SketchClause, SketchError, parse_sketch
 from uav_agents.vera.sketches.plain import plain_reading
-from uav_agents.vera.stretches import SENTENCE_END, covering, overlap, stretches
+from uav_agents.vera.stretches import SEGMENT_END, SENTENCE_END, covering, overlap, stretches
 from uav_nl2stl.logic import Formula
 from uav_nl2stl.mission import lower
 from uav_nl2stl.verifier import check_formula
@@ -55,7 +56,7 @@ def _plain_meaning(masked: Masked) -> Hashable:
 
 
 def _citing_sentences(task_ir: TaskIR, clauses: list[SketchClause], masked: Masked) -> TaskIR:
-    """A sketch names only places and numbers. So a clause claims its sentences, and all other sentences are noted."""
+    """A sketch names only places and numbers. So a clause claims its sentences, and other remarks are noted."""
     anchors = [*(mention.span for _, mention in masked.mentions), *masked.spans.values()]
     sentences = stretches(masked.instruction, SENTENCE_END, anchors)
     fields = {
@@ -68,6 +69,12 @@ def _citing_sentences(task_ir: TaskIR, clauses: list[SketchClause], masked: Mask
     skipped = (name for clause in clauses if clause.head == "skip" for name in clause.arguments)
     noted = [masked.spans[name] for name in skipped if name in masked.quantities]
     noted += [each for each in sentences if not any(overlap(each, anchor) for anchor in anchors)]
+    segments = [
+        each
+        for each in stretches(masked.instruction, SEGMENT_END, anchors)
+        if not any(overlap(each, other) for other in (*anchors, *noted))
+    ]
+    noted += [each for each in segments if not is_familiar(content_words(masked.instruction, each))]
     notes = tuple(Note(text=masked.instruction[slice(*span)], span=span) for span in sorted(noted))
     return task_ir.model_copy(update={**fields, "noted": notes})
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from random import Random
 
@@ -18,6 +18,8 @@ _CLOSES = re.compile(r"\b(last|final|finish|end|conclu|wrap)", re.I)
 _PLAIN_LINKS = (", then ", ", then ", " then ", " and then ", ". Then ", ". ", ", ", " and ", ", and ", "; ")
 _LIMIT_LINKS = (". ", ". ", ". ", ". ", ", ", ", ", "; ", " and ", ", and ", ", but ", " - ", "\n")
 _RANGE = re.compile(r"\s?(?:and|to|-|–)\s?[LMJTUSVW]\b")
+_UNPUNCTUATED_SHARE = 0.06
+_WHOLE_SHARE = 0.13
 _LISTABLE = ("go", "hold", "avoid", "patrol", "orbit", "survey")
 
 
@@ -168,13 +170,16 @@ class Composer:
             elif sheet.text:
                 link = self._link(part, bool(sheet.last_goals))
                 sheet.write(" " + link.lstrip(".,; ") if sheet.text[-1] in ".!?,:;" else link)
-            sheet.add(part)
+            runs_on = re.search(r"[\w,;] $", sheet.text) and re.match(r"[A-Z][a-z]", part.text)
+            sheet.add(replace(part, text=part.text[0].lower() + part.text[1:]) if runs_on else part)
         text = sheet.text + ("." if sheet.text[-1:].isalnum() and rng.random() < 0.6 else "")
         style = rng.random()
         if style < 0.6:
             text = re.sub(r"(?:^|[.!?] |\n)[a-z]", lambda match: match[0].upper(), text)
         elif style < 0.8:
             text = text.lower()
+        if noisy and len(parts) < 3 and rng.random() < _UNPUNCTUATED_SHARE:
+            text = re.sub(r"[,.;](?= |$)", " ", text)
         graph = ReadingGraph(tuple(sheet.nodes), frozenset(sheet.links), tuple(sheet.asides))
         return Lesson(text, tuple(sheet.names), graph)
 
@@ -207,11 +212,11 @@ class Composer:
     def _parts(self) -> list[VoicedWording]:
         rng = self._rng
         shape = rng.random()
-        if shape < 0.17:
+        if shape < _WHOLE_SHARE:
             parts = [self._deal("whole")]
         else:
-            count = rng.choices((1, 2, 3, 4, 8), (64, 27, 7, 1.6, 0.4))[0]
-            goals = [self._deal("sentence" if rng.random() < 0.62 else "clause") for _ in range(count)]
+            count = rng.choices((1, 2, 3, 4, 8), (68, 24, 6, 1.6, 0.4))[0]
+            goals = [self._deal("sentence" if rng.random() < 0.68 else "clause") for _ in range(count)]
             openers = [part for part in goals if _OPENS.search(part.text) or "start" in part.meaning.roles.values()]
             closers = [part for part in goals if part not in openers and _closes(part)]
             parts = [*openers[:1], *(part for part in goals if part not in (*openers, *closers)), *closers[:1]]
@@ -219,9 +224,9 @@ class Composer:
                 parts = parts[:1]
             if rng.random() < 0.14:
                 parts.insert(rng.randint(1, len(parts)), self._deal("follow_up"))
-        extras = ["limit"] * rng.choices(range(4), (85, 12, 3, 0) if shape < 0.17 else (48, 36, 12, 4))[0]
+        extras = ["limit"] * rng.choices(range(4), (85, 12, 3, 0) if shape < _WHOLE_SHARE else (48, 36, 12, 4))[0]
         extras += [pool for pool, share in (("note", 0.14), ("cannot", 0.06), ("vague", 0.025)) if rng.random() < share]
-        letter = bool(self._pools["hello"]) and rng.random() < 0.035
+        letter = bool(self._pools["hello"]) and rng.random() < 0.05
         for pool in extras + ["note"] * letter * rng.randint(1, 3):
             inside = [at for at in range(len(parts)) if PREVIOUS_GOAL not in parts[at].meaning.roles]
             parts.insert(rng.choices((0, len(parts), rng.choice(inside)), (25, 65, 10))[0], self._deal(pool))

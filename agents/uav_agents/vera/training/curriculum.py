@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from itertools import islice
 from random import Random
 
 from uav_agents.vera.training.composition import Composer, Lesson
@@ -11,21 +11,24 @@ from uav_agents.vera.training.generated import generated_lessons
 from uav_agents.vera.training.wordings import MARK, VOICES, VoicedWording, read_voice
 from uav_schemas import AgentInput, TaskIR
 
-GENERATED_SHARE = 0.13
+GENERATED_SHARE = 0.1
+_LESSONS_PER_DRAW = 10_000
+"""Then the choices of the patterns are drawn afresh."""
 _LEAST_USES = 3
 
 
-def wordings_of(side: str, folder: Path = VOICES) -> list[VoicedWording]:
+def wordings_of(side: str, seed: int = 0) -> list[VoicedWording]:
     """`side` is `train` or `dev`."""
-    return [wording for path in sorted((folder / side).glob("*.txt")) for wording in read_voice(path)]
+    return [wording for path in sorted((VOICES / side).glob("*.txt")) for wording in read_voice(path, seed)]
 
 
 def lessons(examples: Iterable[tuple[AgentInput, TaskIR]], seed: int = 0) -> Iterator[Lesson]:
     """Missions in the train voices without end, and the benchmark's `examples` among them while they last."""
     rng = Random(seed)
-    voiced, generated = Composer(wordings_of("train"), rng).lessons(), generated_lessons(examples)
+    generated = generated_lessons(examples)
     while True:
-        yield (next(generated, None) if rng.random() < GENERATED_SHARE else None) or next(voiced)
+        for voiced in islice(Composer(wordings_of("train", rng.getrandbits(32)), rng).lessons(), _LESSONS_PER_DRAW):
+            yield (next(generated, None) if rng.random() < GENERATED_SHARE else None) or voiced
 
 
 def dev_lessons(seed: int = 0) -> Iterator[Lesson]:

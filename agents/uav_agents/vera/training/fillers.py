@@ -11,10 +11,10 @@ NAME_OPEN, NAME_CLOSE = "\x01", "\x02"
 DIMENSIONS = dict.fromkeys("TUS", "time") | dict.fromkeys("LMJ", "length") | dict.fromkeys("VW", "speed")
 DIMENSIONS |= {"N": "count", "R": "share"}
 _FORMS = {
-    "named": 58,
+    "named": 52,
     "generic": 21,
-    "ranked": 6,
-    "described": 8,
+    "ranked": 7,
+    "described": 14,
     "positions": 6,
     "written": 5,
     "letter": 3,
@@ -29,14 +29,14 @@ class Fillers:
         """`places` and `groups` are the voices' own forms."""
         self._rng = rng
         self._table = tomllib.loads((files(__package__) / "fillers.toml").read_text("utf-8"))
-        self._kinds = [kind.strip() for kind in self._table["kinds"].split(",")]
+        self._kinds: list[str] = [kind.strip() for kind in self._table["kinds"].split(",")]
         self._table |= {"written": places or ["X"], "letter": list("abcdehABCDE")}
         self._table["groups"] += groups
 
     def place(self, role: str) -> str:
         weights = _FORMS | {"groups": {"avoid": 22, "anchor": 8, "patrol": 4, "hold": 3, "go": 2}.get(role, 0)}
         (family,) = self._rng.choices(list(weights), list(weights.values()))
-        form = self._rng.choice(self._table[family])
+        form: str = self._rng.choice(self._table[family])
         return form if family == "letter" else self.filled(form)
 
     def home(self) -> str:
@@ -47,11 +47,15 @@ class Fillers:
         if dimension == "count":
             return rng.choice(("2", "3", "4", "5", "two", "three", "four"))
         number = str(rng.choice((2, 5, 8, 15, 20, 30, 45, 60, 90)))
-        return number if bare else number + rng.choice(self._table["units"][dimension])
+        return number if bare else f"{number}{rng.choice(self._table['units'][dimension])}"
 
     def filled(self, form: str) -> str:
         # The N of "43.7 N" is no count.
         return _FILLER.sub(lambda m: "N" if m[2] == "N" and "$degrees" in form else self._part(m[1] or m[2]), form)
+
+    def _perhaps_on_the_map(self, name: str) -> str:
+        spelt = name.replace(NAME_OPEN, "").replace(NAME_CLOSE, "")
+        return f"{NAME_OPEN}{spelt}{NAME_CLOSE}" if self._rng.random() < _ON_THE_MAP else spelt
 
     def _part(self, name: str) -> str:
         rng = self._rng
@@ -63,10 +67,9 @@ class Fillers:
             case "P":
                 return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|ch|sh)$", r"\1e", rng.choice(self._kinds))) + "s"
             case "X":
-                spelt = self.filled(rng.choice(self._table["names"]))
-                return f"{NAME_OPEN}{spelt}{NAME_CLOSE}" if rng.random() < _ON_THE_MAP else spelt
+                return self._perhaps_on_the_map(self.filled(rng.choice(self._table["names"])))
             case "street":
-                return self.filled(rng.choice(("$proper $way", "$Word $way", "Main $way", "$foreign_way $proper")))
+                return self._perhaps_on_the_map(self.filled(rng.choice(self._table["streets"])))
             case "address":
                 return self.filled(rng.choice(("$number $street", "$number $street", "$street $number")))
             case "nonce":

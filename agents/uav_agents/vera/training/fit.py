@@ -24,10 +24,13 @@ from uav_agents.vera.training.labels import UNJUDGED, LabelledLesson
 ENCODER_RATE, HEAD_RATE, WORD_RATE = 1.8e-4, 8e-4, 4e-3
 PIECES_PER_BATCH = 480
 DROPOUT = 0.05
+_FURTHER = 0.8
 _WARM_UP_STEPS = 30
 _CHECKPOINT_STEPS = 200
 _SHIFTED_SHARE = 0.15
 """Of batches that start at a later position, as the end of a long briefing does."""
+_HAS_BF16 = bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+"""Where the CPU lacks it, bfloat16 is slower than float32."""
 
 TORCH = Operations(
     linear=functional.linear,
@@ -75,7 +78,7 @@ def fit(
     for step, batch in enumerate(batches[done:], done + 1):
         share = min(step / _WARM_UP_STEPS, 1.0, (len(batches) - step + 1) / (0.7 * len(batches)))
         for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * share
+            group["lr"] = group["peak"] * share * (_FURTHER if start_from else 1.0)
         loss = batch_loss(network, batch, Random(step))
         optimiser.zero_grad()
         loss.backward()
@@ -99,7 +102,8 @@ def batch_loss(network: TaggerNetwork, batch: Sequence[LabelledLesson], rng: Ran
     if rng.random() < _SHIFTED_SHARE:
         positions[1:] += rng.randrange(max(1, min(300, MOST_PIECES - ids.shape[1])))
     shapes = _stacked([example.pieces.shapes for example in batch], 0)
-    hidden = network.encode(ids, shapes, positions, (ids == 0) * -1e9)
+    with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BF16):
+        hidden = network.encode(ids, shapes, positions, (ids == 0) * -1e9)
     mentions = (_stacked([example.mentions[part] for example in batch], 0) for part in range(3))
     roles, flags, links = network.relate(hidden, *mentions)
     roles = roles.masked_fill(~_stacked([example.possible_roles for example in batch], True), -1e9)

@@ -17,12 +17,12 @@ from uav_schemas.task_ir import Doubt, Span
 
 LAND_OR_END = "land|end"
 """The first language has one word for both, so either role is right."""
-_MOST_WORDS = 40
+_MOST_WORDS = 90
 _ROLES = {ir.Action.REACH: "go", ir.Action.HOLD: "hold", ir.Action.PATROL: "patrol", ir.Action.LAND: LAND_OR_END}
 _BOUNDS = {"altitude": ("altmin", "altmax"), "speed": ("vmin", "vmax"), "clearance": ("clear", "")}
 _ASIDES = {Doubt.UNSUPPORTED: "cannot", Doubt.MISSING_NUMBER: "vague"}
 # The wider language gives these words a meaning of their own.
-_WIDER = re.compile(r"survey|\bmap|sweep|\bscan|orbit|circl|\bhome\b|\bbase\b|come back|\breturn", re.IGNORECASE)
+_WIDER = re.compile(r"survey|(?<!the )\bmap\b|sweep|\bscan|orbit|circl|\bhome\b|come back", re.IGNORECASE)
 _STRETCH = re.compile(r"[^.;\n]+")
 
 

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import torch
 
-from uav_agents.vera.embedded.graph import FLAGS, LINKS, ROLES
+from uav_agents.vera.embedded.graph import FLAGS, LINKS, ROLES, TAGS
 from uav_agents.vera.embedded.network import TaggerNetwork
-from uav_agents.vera.embedded.phrasing import KEYS, TABLE
+from uav_agents.vera.embedded.phrasing import KEYS, TABLE, of_units, tag_logits
 from uav_agents.vera.embedded.weights import Weights
 from uav_agents.vera.training.fit import loss_among, loss_of_each
 from uav_agents.vera.training.labels import UNJUDGED, LabelledLesson
 
-_MOST_FEATURES = {"node": 45_000, "link": 90_000}
+_MOST_FEATURES = {"tag": 60_000, "node": 45_000, "link": 90_000}
+_TAGGED_LESSONS = 16_000
 _PASSES, _BATCH, _RATE, _DROPOUT = 3, 1024, 0.25, 0.3
 
 
@@ -35,9 +36,14 @@ def fit_phrasing(examples: Sequence[LabelledLesson], seed: int = 0) -> Weights:
 
     nodes = [example.phrasing.of_node(index) for example in examples for index in range(len(example.roles))]
     pairs = [e.phrasing.of_link(*pair) for e, own in zip(examples, judged, strict=True) for pair in own.tolist()]
-    return _fit_table("node", nodes, len(ROLES) + len(FLAGS), node_loss) | _fit_table(
-        "link", pairs, len(LINKS), lambda logits, rows: loss_of_each(logits, links[rows])
-    )
+    tagged = examples[:_TAGGED_LESSONS]
+    units = [features for example in tagged for features in of_units(example.phrasing.units)]
+    tags = torch.from_numpy(np.concatenate([example.tags[example.pieces.starts[:-1]] for example in tagged]))
+    return {
+        **_fit_table("tag", units, len(TAGS), lambda logits, rows: loss_among(logits, tags[rows])),
+        **_fit_table("node", nodes, len(ROLES) + len(FLAGS), node_loss),
+        **_fit_table("link", pairs, len(LINKS), lambda logits, rows: loss_of_each(logits, links[rows])),
+    }
 
 
 def _fit_table(name: str, rows: list[list[int]], outputs: int, loss: Callable[[Any, slice], Any]) -> Weights:
@@ -68,7 +74,9 @@ def fit_mix(weights: Weights, unseen: Sequence[LabelledLesson]) -> Weights:
         roles, flags, links = (part[0] for part in network.relate(hidden, *(part[None] for part in example.mentions)))
         nodes, linked = example.phrasing.logits(weights)
         tags = network.tags(hidden)[0]
-        pairs = ((tags, 0 * tags), (roles, nodes[:, : len(ROLES)]), (flags, nodes[:, len(ROLES) :]), (links, linked))
+        worded = np.zeros_like(tags)
+        worded[example.pieces.starts[:-1]] = tag_logits(example.phrasing.units, weights)
+        pairs = ((tags, worded), (roles, nodes[:, : len(ROLES)]), (flags, nodes[:, len(ROLES) :]), (links, linked))
         opinions.append([np.stack(pair, -1).reshape(-1, pair[0].shape[-1], 2) for pair in pairs])
     logits = [torch.from_numpy(np.concatenate(part)).float() for part in zip(*opinions, strict=True)]
     right_tags, possible, right_roles, right_flags, right_links = (

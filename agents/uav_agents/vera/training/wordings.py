@@ -18,7 +18,7 @@ MARK = re.compile(
     r"|\{(?P<noted>[^{}]+)\}|<(?P<cannot>[^<>]+)>|\?\[(?P<vague>[^\[\]]+)\]"
 )
 _CHOICE = re.compile(r"\(\((.*?)\)\)|@[a-z]+")
-_DRAWS_OF_A_PATTERN = 16
+_DRAWS_OF_A_PATTERN = 14
 _AMOUNT_OF = {"hold": "dwell", "land": "dwell", "avoid": "margin", "orbit": "orbit_radius", "survey": "spacing"}
 _AMOUNT_OF |= {head: head for head in ("times", "atmost", "by", "notbefore", "radius")}
 _SECOND_ROLES = {"land": "then_land", "end": "then_end", "avoid": "avoided", "inside": "confined"}
@@ -46,9 +46,9 @@ class VoicedWording:
     meaning: SlotGraph
 
 
-def read_voice(path: Path) -> Iterator[VoicedWording]:
-    """A meaning that gives one slot two roles that no node can hold is passed over."""
-    lines, rng = path.read_text("utf-8").split("\n"), Random(path.name)
+def read_voice(path: Path, seed: int = 0) -> Iterator[VoicedWording]:
+    """`seed` draws the choices of patterns. A meaning with a slot in two roles that no node can hold is passed over."""
+    lines, rng = path.read_text("utf-8").split("\n"), Random(f"{path.name} {seed}")
     named = {name: options for name, _, options in (line.partition(" = ") for line in lines if line.startswith("@"))}
     for line in lines:
         heading, separator, wordings = line.partition(" :: ")
@@ -56,9 +56,10 @@ def read_voice(path: Path) -> Iterator[VoicedWording]:
             with suppress(ValueError):
                 kind = "mission" if "(" in heading else heading.strip()
                 meaning = read_meaning(heading if kind == "mission" else "")
-                for pattern in wordings.replace("\\n", "\n").split(" | "):
+                for pattern in wordings.split(" | "):
                     for _ in range(_DRAWS_OF_A_PATTERN if named else 1):
-                        yield VoicedWording(kind, (_drawn(pattern, named, rng) if named else pattern).strip(), meaning)
+                        text = _drawn(pattern, named, rng) if named else pattern
+                        yield VoicedWording(kind, text.replace("\\n", "\n").strip(), meaning)
 
 
 def _drawn(pattern: str, named: dict[str, str], rng: Random) -> str:

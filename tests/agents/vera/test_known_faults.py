@@ -1,0 +1,78 @@
+"""The kinds of misreading that release 1 flew, each put to the shipped reader."""
+
+import pytest
+
+from uav_agents.vera import Vera, read_back
+from uav_schemas import InitialState
+
+START = InitialState(x=40, y=40, z=60, endurance_s=900)
+
+
+@pytest.fixture(scope="module")
+def read(riverside):
+    agent = Vera()
+    return lambda instruction: agent.read(instruction, riverside, START)
+
+
+READINGS = {
+    "Fly to pad B and do not fly over any buildings.": (
+        "Reach pad B. Avoid Building 3. Avoid Building 7. Avoid Building 9."
+    ),
+    "Fly out and back to depot 2.": "Reach depot 2. Then end the flight at home.",
+    "Survey North School.": "Survey North School, with lines 30 m apart (no spacing was given).",
+    "Go to pad B, 70 m max, 6 m/s max, within 5 minutes.": (
+        "Reach pad B, arriving by 300 s. Stay at or below 70 m. Fly no faster than 6 m/s."
+    ),
+    "Take the kit to pad B from depot 2.": "Stay at depot 2 for 3 s. Then stay at pad B for 3 s.",
+    "Avoid North School once you reach pad A.": "Reach pad A. Avoid North School after leaving pad A.",
+    "Go to pad D. If you visit pad A, visit pad B.": "Reach pad D. After each time at pad A, reach pad B.",
+    "Visit pad A, pad B and depot 2 in arbitrary order.": (
+        "Reach pad A. Also, in any order, reach pad B. Also, in any order, reach depot 2."
+    ),
+    "Land on pad B with 2 minutes of battery in reserve.": (
+        "Land at pad B. Be done in 780 s (120 s of the endurance stay in reserve)."
+    ),
+    "Inspect the crane, then land on the pad nearest to it.": (
+        "Stay at the crane for 3 s. Then land at roof pad on Building 9."
+    ),
+    "Go to the Riverside Hospital campus.": "Reach Riverside Hospital.",
+    "Go to Building 7 (the Mill).": "Reach Building 7.",
+}
+
+
+@pytest.mark.parametrize("instruction", READINGS)
+def test_no_word_vanishes_and_no_role_flips(read, riverside, instruction):
+    task_ir = read(instruction)
+    assert not task_ir.uncertainty
+    assert " ".join(read_back(task_ir, riverside, START)) == READINGS[instruction]
+
+
+@pytest.mark.parametrize(
+    ("instruction", "words"),
+    [
+        ("Go to pad B, and come home if the wind is over 8 m/s.", "wind"),
+        ("Go to the Corner Cafe on Main Street, then land on pad B.", "Corner Cafe"),
+    ],
+)
+def test_a_question_quotes_the_words_at_fault(read, instruction, words):
+    asked = " ".join(doubt.text for doubt in read(instruction).uncertainty)
+    assert words in asked
+    assert "pad B" not in asked
+
+
+@pytest.mark.parametrize(
+    "added", ["Also call at pad D.", "Never cross East School.", "Height limit 37 m.", "Then chase the pigeons away."]
+)
+def test_an_added_sentence_is_never_passed_over_in_silence(read, riverside, added):
+    before, after = (read(f"Inspect depot 2, then land on pad B. {more}".strip()) for more in ("", added))
+    assert not before.uncertainty
+    assert after.uncertainty or read_back(after, riverside, START) != read_back(before, riverside, START)
+
+
+def test_a_briefing_of_300_words_is_read(read):
+    stop = "Then fly to {} and hover there for {} seconds, because the site manager would like some new pictures. "
+    places = ["pad A", "pad B", "pad D", "depot 2", "the Mill", "Building 3", "Building 9", "the crane"] * 2
+    briefing = "".join(stop.format(place, 10 + at) for at, place in enumerate(places))
+    assert len(briefing.split()) >= 300
+    task_ir = read(briefing)
+    assert [goal.dwell_s for goal in task_ir.goals] == list(range(10, 26))
