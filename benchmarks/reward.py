@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from benchmarks.harness import Measurement, best_of
 from uav_eval import Scorer, evaluate
@@ -13,7 +14,7 @@ FLIGHTS = 200
 def run() -> Iterator[Measurement]:
     for version in ("1.0.0", "2.0.0"):
         scorer = Scorer(SPLIT, version=version)
-        rows: list[dict[str, object]] = [
+        rows = [
             {"instruction_id": task_id, "decision": "SAT", "trajectory": task.reference_trajectory}
             for task_id, task in scorer.tasks.items()
             if task.reference_trajectory
@@ -24,5 +25,5 @@ def run() -> Iterator[Measurement]:
         yield Measurement(name, all_s / len(rows), "evaluate", whole_s, set(rewards) == {1}, at_least=100)
 
 
-def _rewards(scorer: Scorer, rows: list[dict[str, object]]) -> list[int]:
+def _rewards(scorer: Scorer, rows: list[dict[str, Any]]) -> list[int]:
     return [scorer.score(row).reward for row in rows]

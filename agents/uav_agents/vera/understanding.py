@@ -82,8 +82,9 @@ class Understanding:
         if not rejection.spans:
             return Feedback("again", rejection.text, reason=rejection.reason)
         named = () if rejection.text.startswith("{") else self.scene.masked.placeholders_in(rejection.spans)
-        kind = "missing" if rejection.omitted else "check"
-        return Feedback(kind, rejection.text, named, rejection.reason, rejection.spans)
+        return Feedback(
+            "missing" if rejection.omitted else "check", rejection.text, named, rejection.reason, rejection.spans
+        )
 
     @property
     def room(self) -> int:

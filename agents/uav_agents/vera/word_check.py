@@ -215,9 +215,9 @@ class _WordCheck:
                 plain[start:end] = sign * (end - start)
         for said in self.amounts:
             segment = self.around(said.span, self.segments)
-            end = end_said("".join(plain[segment[0] : said.span[0]]), "".join(plain[said.span[1] : segment[1]]))
+            plainly = end_said("".join(plain[segment[0] : said.span[0]]), "".join(plain[said.span[1] : segment[1]]))
             read = {each.end for each in limits if overlap(each.span, said.span) and _same(said, *each.amount)}
-            if end and read and end not in read:
+            if plainly and read and plainly not in read:
                 yield Unplaced((segment[0], said.span[1]), "these words plainly say otherwise")
 
     def denials(self) -> Iterator[Unplaced]:

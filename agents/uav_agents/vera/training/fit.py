@@ -29,7 +29,7 @@ _WARM_UP_STEPS = 30
 _CHECKPOINT_STEPS = 200
 _SHIFTED_SHARE = 0.15
 """Of batches that start at a later position, as the end of a long briefing does."""
-_HAS_BF16 = bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+_HAS_BF16 = hasattr(torch.cpu, "get_capabilities") and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 """Where the CPU lacks it, bfloat16 is slower than float32."""
 
 TORCH = Operations(
