@@ -10,7 +10,7 @@ from uav_schemas.base import Record
 MOST_LISTED = 20
 
 
-class Finding(Record):
+class AuditFinding(Record):
     check: str
     subject: str = Field(description="A task, a map, a split or a file")
     problem: str
@@ -36,7 +36,7 @@ class AuditReport(Record):
     splits: tuple[str, ...]
     status: Literal["clean", "incomplete", "findings"] = Field(description="Incomplete: some check did not run")
     checks: dict[str, Coverage]
-    findings: tuple[Finding, ...]
+    findings: tuple[AuditFinding, ...]
     figures: dict[str, dict[str, Figure]] = Field(description="By name, then by split")
 
     def lines(self) -> Iterator[str]:

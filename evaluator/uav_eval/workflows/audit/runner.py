@@ -18,7 +18,7 @@ from uav_eval.workflows.audit import (
     places,
 )
 from uav_eval.workflows.audit.corpus import AuditedTask, Corpus, Problem, Split, load_split
-from uav_eval.workflows.audit.report import AuditReport, Coverage, Figure, Finding
+from uav_eval.workflows.audit.report import AuditFinding, AuditReport, Coverage, Figure
 from uav_generator.bite import bite_shares
 from uav_nl2stl.dataset import data_folder, dataset_info
 from uav_nl2stl.logic.rtamt_bridge import rtamt_available
@@ -70,7 +70,7 @@ def audit(
         for split in () if reason else readable:
             on_progress(f"{name}: {split.name}")
             problems = _guarded(split.name, partial(check.run, split))
-            findings += [Finding(check=name, subject=subject, problem=problem) for subject, problem in problems]
+            findings += [AuditFinding(check=name, subject=subject, problem=problem) for subject, problem in problems]
         count = 0 if reason else sum(len(split.labelled(*check.labels)) for split in readable)
         coverage[name] = Coverage(checked=count, of=check.of, not_checked=reason)
     complete = not any(each.not_checked for each in coverage.values())
@@ -85,7 +85,7 @@ def audit(
     )
 
 
-def _read(data: PathLike | None) -> tuple[Corpus, list[Finding]]:
+def _read(data: PathLike | None) -> tuple[Corpus, list[AuditFinding]]:
     folder, info, splits, problems = data_folder(data), dataset_info(data), {}, []
     for name in info.splits:
         try:
@@ -100,7 +100,7 @@ def _read(data: PathLike | None) -> tuple[Corpus, list[Finding]]:
     )
     corpus = Corpus(folder, info, splits, train)
     problems += _guarded(folder.name, partial(integrity.whole_hash, corpus))
-    return corpus, [Finding(check=FILES, subject=subject, problem=problem) for subject, problem in problems]
+    return corpus, [AuditFinding(check=FILES, subject=subject, problem=problem) for subject, problem in problems]
 
 
 def _checks(corpus: Corpus, figures: Figures) -> dict[str, Check]:
