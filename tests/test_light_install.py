@@ -18,7 +18,7 @@ MODULES = {"pyyaml": "yaml", "huggingface-hub": "huggingface_hub"}
 
 
 def light(*arguments):
-    kept = re.search(r"--no-deps .* && pip install (.*)", (ROOT / "README.md").read_text("utf-8"))[1].split()
+    kept = re.search(r"pip install (.*) && pip install --no-deps", (ROOT / "README.md").read_text("utf-8"))[1].split()
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     names = {re.match(r"[\w-]+", each)[0] for each in declared} - set(kept)
     absent = [MODULES.get(name, name) for name in names] + ["spot", "pyproj"]

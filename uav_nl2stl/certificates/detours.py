@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 import shapely
-from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 from uav_nl2stl.arrays import Booleans, Floats
 from uav_nl2stl.certificates.areas import Shape, common
@@ -72,6 +71,8 @@ class Detours:
 
     def _ways_to_corners_m(self, area: Shape) -> Floats:
         """The distance from the area to each corner."""
+        from scipy.sparse.csgraph import csgraph_from_dense, dijkstra  # slow to load, and seldom needed
+
         if id(area) not in self._ways_m:
             self._graph[-1, :-1] = self._sightlines_m(area)
             graph = csgraph_from_dense(self._graph, null_value=np.inf)

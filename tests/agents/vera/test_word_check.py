@@ -219,3 +219,27 @@ def test_a_number_may_be_replaced_from_afar(unplaced):
     fields = {"goals": [TO_B | {"action": "hold", "dwell_s": 9}], "noted": ["You have 200 s"]}
     assert unplaced(text, time_windows=[{"latest_s": 90}], **fields) == []
     assert unplaced(text, **fields)
+
+
+def test_a_negated_verb_turns_its_role(unplaced):
+    avoided = {"goals": [TO_B], "avoid": [{"target": "school_zone_1"}]}
+    assert unplaced("Go to pad B. Do not visit North School.", **avoided) == []
+    assert "Do not avoid North School" in unplaced("Go to pad B. Do not avoid North School.", **avoided)
+
+
+def test_a_plain_verb_is_not_overruled_by_another_clause(unplaced):
+    swapped = {"goals": [TO_A], "avoid": [{"target": "pad_B"}]}
+    assert {"Go to pad B", "Avoid pad A"} <= set(unplaced("Go to pad B. Avoid pad A.", **swapped))
+
+
+def test_an_order_takes_a_negation_only_where_its_words_order(unplaced):
+    ordered = {"goals": [TO_A, TO_B], "sequence": [{"before": "a", "after": "b"}]}
+    assert unplaced("Do not go to pad B until you have been to pad A.", **ordered) == []
+    assert "but not too low" in unplaced("Go to pad A and pad B, but not too low.", **ordered)
+
+
+def test_the_writers_place_puts_home_in_doubt_only_if_it_is_set_aside(unplaced):
+    home = {"name": "h", "action": "reach", "targets": ["home"]}
+    text = "I am at pad B. Come to me."
+    assert "to me" in " ".join(unplaced(text, goals=[home], ignored=["pad B"]))
+    assert "to me" not in " ".join(unplaced(text, goals=[TO_B, home]))
