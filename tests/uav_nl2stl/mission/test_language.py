@@ -211,6 +211,13 @@ ROWS = {
         [[UP, C, B, A, ("z", 30), HOME, DOWN], [UP, B, C, HOME, DOWN]],
         z=0,
     ),
+    "way back to a landing that no order names": Row(
+        goals("reach B", "touch_down home", order=False, **bound("altitude", max=30, scope={"way_back": True})),
+        "Stay at or below 30 m after leaving B.",
+        [UP, B, ("z", 30), HOME, DOWN],
+        [[UP, B, HOME, DOWN]],
+        z=0,
+    ),
     "avoid once in": Row(
         goals("reach B", avoid=[{"target": "C", "scope": {"once_in": "A"}}]),
         "Avoid C once the flight has been at A.",
