@@ -116,6 +116,12 @@ def test_rounds_are_verified_again_and_not_believed(score, gold):
     assert (boast.first_failure, boast.fail_to_pass) == (Failure.LTL_VIOLATION, False)
 
 
+def test_the_first_round_to_succeed_gets_the_credit(score, gold):
+    flown = gold["reach"]["trajectory"]
+    rounds = [attempt(HOVER), attempt(flown, "model_repair"), attempt(flown, "symbolic")]
+    assert score("reach", trajectory=flown, rounds=rounds).by_fallback is False
+
+
 def test_repair_metrics_are_null_without_rounds(data, gold):
     metrics = evaluate(gold.values(), "dev", data=data).metrics
     assert metrics.repair_rounds is metrics.fail_to_pass is metrics.fallback_contribution is metrics.runtime_s is None

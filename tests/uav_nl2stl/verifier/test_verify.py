@@ -2,9 +2,11 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from uav_nl2stl.verifier import verify
+from uav_nl2stl.logic.formula import Point
+from uav_nl2stl.verifier import Flight, verify
 from uav_schemas import InitialState, InputError, Stage
 from uav_schemas.limits import MAX_FORMULA_DEPTH
 
@@ -145,3 +147,15 @@ def test_a_formula_that_does_not_fit_is_refused(riverside, formulas, words):
 @pytest.mark.parametrize(("place", "passes"), [("west_corridor", True), ("pad_A", False)])
 def test_the_deepest_formula_is_judged(riverside, level, place, passes):
     assert verify(TO_CHARGER, riverside, level * (MAX_FORMULA_DEPTH - 1) + f"in({place})").passed is passes
+
+
+def test_an_orbit_is_complete_part_way_along_a_leg(riverside):
+    corners = [(60, 40), (80, 40), (80, 80), (40, 80), (40, 40), (80, 40)]
+    flight = [[time_s, *corner, 100] for time_s, corner in zip((0, 2, 6, 10, 14, 18), corners, strict=True)]
+    assert verify(flight, riverside, "F[0,16.2] has_orbited(60, 60, 0, 30, 1)").passed
+    assert not verify(flight, riverside, "F[0,15.8] has_orbited(60, 60, 0, 30, 1)").passed
+
+
+def test_a_position_is_neared_between_two_samples_and_no_sooner(riverside):
+    flight = Flight(np.array([[0.0, 20, 40, 100], [10, 120, 40, 100]]), riverside, False)
+    assert flight.periods_near("dist_xy", Point(70.25, 40), 5.0) == [pytest.approx((4.525, 5.525))]
