@@ -43,7 +43,11 @@ def claims_of(task_ir: TaskIR) -> list[WordClaim]:
         places = (*goal.targets, goal.if_entering)
         claim(goal, kinds, places, time=(goal.dwell_s,), count=(goal.laps, goal.times), length=sizes)
     for avoid in task_ir.avoid:
-        kinds = {"avoid": True, **_period(avoid.scope or (ir.Scope(until=avoid.until) if avoid.until else None))}
+        kinds = {
+            "avoid": True,
+            "margin": avoid.margin_m,
+            **_period(avoid.scope or (ir.Scope(until=avoid.until) if avoid.until else None)),
+        }
         claim(
             avoid,
             kinds,

@@ -38,6 +38,10 @@ class CueTable(BaseModel, frozen=True):
     writers_place: Phrases
     withdrawing: Phrases
     lifted: Phrases
+    last_stop: Phrases
+    exempt: Phrases
+    forbidding: Phrases
+    qualifying: Phrases
     standing: Phrases
     flight: Phrases
     unknowable: Phrases

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from uav_agents.grounding import Quantity, find_quantities
 from uav_agents.vera.claims import WordClaim, claims_of, limits_of
 from uav_agents.vera.cues import cues
+from uav_agents.vera.goal_check import misread_goals
 from uav_agents.vera.map_names import content_words, is_familiar
 from uav_agents.vera.polarity import end_said
 from uav_agents.vera.stretches import SEGMENT_END, SENTENCE_END, overlap, stretches
@@ -48,6 +49,7 @@ def unplaced_words(
     check = _WordCheck(instruction, task_ir, names)
     found = [*check.numbers(), *check.places(), *check.writer(), *check.roles(), *check.ends(), *check.denials()]
     found += [*check.needs(), *check.bars(), *check.withdrawals(), *check.repeats(), *check.others()]
+    found += [Unplaced(*each) for each in misread_goals(instruction, task_ir)]
     for span in () if may_set_aside is None else (*names, *check.mentions, *(said.span for said in check.amounts)):
         if _among(span, set_aside(task_ir)) and not _among(span, may_set_aside or ()):
             found.append(Unplaced(span, "a repair may not set it aside"))
@@ -82,7 +84,7 @@ class _WordCheck:
             if mention.ignored and mention.span:
                 self.claims.append(WordClaim(self.around(mention.span, self.sentences), frozenset(["ignored"])))
                 self.claims.append(WordClaim(self.around(mention.span, self.segments), frozenset(["dismissed"])))
-        self.silent = [*names, *self.asked]
+        self.silent = [*names, *self.asked, *(words.span() for words in cues().exempt.finditer(text))]
         self.lifted = [words.span() for words in cues().lifted.finditer(text) if _among(words.span(), self.notes)]
         self.idioms = [*(idiom.span() for idiom in cues().idioms.finditer(text)), *self.lifted]
 
@@ -210,6 +212,7 @@ class _WordCheck:
     def ends(self) -> Iterator[Unplaced]:
         """Likewise whether a height, a speed or a distance is the least or the most."""
         plain, limits = list(self.text), list(limits_of(self.task_ir))
+        earlier: Quantity | None = None
         for sign, spans in (("@", [*self.mentions, *self.names]), ("#", [said.span for said in self.amounts])):
             for start, end in spans:
                 plain[start:end] = sign * (end - start)
@@ -217,7 +220,11 @@ class _WordCheck:
             segment = self.around(said.span, self.segments)
             plainly = end_said("".join(plain[segment[0] : said.span[0]]), "".join(plain[said.span[1] : segment[1]]))
             read = {each.end for each in limits if overlap(each.span, said.span) and _same(said, *each.amount)}
-            if plainly and read and plainly not in read:
+            # In "max 10 m/s out, 12 m/s back", the second is a limit too.
+            echoes = earlier and earlier.dimension == said.dimension and segment[0] == said.span[0]
+            echoes = echoes and earlier and overlap(earlier.span, self.around(said.span, self.sentences))
+            earlier = said if plainly or self.found(cues().comparisons["max_before"], segment) else None
+            if (plainly and read and plainly not in read) or (echoes and read == {"at"}):
                 yield Unplaced((segment[0], said.span[1]), "these words plainly say otherwise")
 
     def denials(self) -> Iterator[Unplaced]:

@@ -76,3 +76,16 @@ def test_a_briefing_of_300_words_is_read(read):
     assert len(briefing.split()) >= 300
     task_ir = read(briefing)
     assert [goal.dwell_s for goal in task_ir.goals] == list(range(10, 26))
+
+
+@pytest.mark.parametrize(
+    ("instruction", "landings"),
+    [
+        ("Go to pad B, then come back and land where you started.", 1),
+        ("Stay above 50 m except for take-off and landing; go to pad B and back.", 0),
+    ],
+)
+def test_no_landing_is_made_up(solve, instruction, landings):
+    answer = solve(instruction, None)
+    assert answer.decision == "SAT", answer.message
+    assert sum(goal["action"] == "touch_down" for goal in answer.task_ir["goals"]) == landings

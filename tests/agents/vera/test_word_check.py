@@ -243,3 +243,45 @@ def test_the_writers_place_puts_home_in_doubt_only_if_it_is_set_aside(unplaced):
     text = "I am at pad B. Come to me."
     assert "to me" in " ".join(unplaced(text, goals=[home], ignored=["pad B"]))
     assert "to me" not in " ".join(unplaced(text, goals=[TO_B, home]))
+
+
+def test_nothing_follows_the_last_stop(unplaced):
+    text, goals = "The job ends with a landing on pad B. Go through pad A.", [TO_A, TO_B | {"action": "touch_down"}]
+    assert unplaced(text, goals=goals, sequence=[{"before": "a", "after": "b"}]) == []
+    assert unplaced(text, goals=goals, sequence=[{"before": "b", "after": "a"}])
+
+
+def test_a_bare_landing_after_a_patrol_has_no_place(unplaced):
+    patrol = {"name": "p", "action": "patrol", "targets": ["pad_A", "pad_B"]}
+    fields = {"goals": [patrol, TO_B | {"action": "touch_down"}], "sequence": [{"before": "p", "after": "b"}]}
+    assert unplaced("Patrol pad A and pad B, then land.", **fields)
+    assert unplaced("Patrol pad A and pad B, then land on the latter.", **fields) == []
+
+
+def test_a_wide_berth_needs_its_number(unplaced):
+    assert unplaced("Go to pad B; give depot 2 a wide berth.", goals=[TO_B], avoid=[{"target": "depot_2"}])
+
+
+def test_a_second_amount_shares_the_limit_word_of_the_first(unplaced):
+    for read in ("max", "at"):
+        bounds = [{"signal": "speed", "max": 10}, {"signal": "speed", read: 12}]
+        found = unplaced("Go to pad B. Max 10 m/s, 12 m/s later.", goals=[TO_B], metric_bounds=bounds)
+        assert bool(found) == (read == "at")
+
+
+def test_all_that_follows_only_after_comes_first(unplaced):
+    text = "Go to pad B, but only after pad A and then depot 2."
+    goals = [TO_A, TO_B, {"name": "d", "action": "reach", "targets": ["depot_2"]}]
+    for order, right in (("adb", True), ("abd", False)):
+        sequence = [{"before": order[at], "after": order[at + 1]} for at in (0, 1)]
+        assert (unplaced(text, goals=goals, sequence=sequence) == []) == right
+
+
+def test_a_time_does_not_take_the_negation_of_a_goal(unplaced):
+    assert unplaced("Do not fly to pad B in 90 s.", goals=[TO_B], time_windows=[{"goal": "b", "latest_s": 90}])
+    early = {"goals": [TO_B], "time_windows": [{"goal": "b", "earliest_s": 90}]}
+    assert unplaced("Do not reach pad B before 90 s.", **early) == []
+
+
+def test_a_dependence_is_a_condition(unplaced):
+    assert unplaced("Go to pad B, subject to approval.", goals=[TO_B], noted=["subject to approval"])

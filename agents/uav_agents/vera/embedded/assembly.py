@@ -60,17 +60,27 @@ class _GraphAssembly:
         withdrawn = [said.span for index, said in self.amounts.items() if self.nodes[index].role == "skip"]
         noted = sorted([*(span for kind, span in self.graph.asides if kind == "noted"), *self.strays, *withdrawn])
         limits = [limit for index in range(len(self.nodes)) for limit in self._limits(index)]
+        sequence = tuple(self._sequence())
         return TaskIR(
             entities=self.places.mentions(),
-            goals=tuple(self.goals),
+            goals=tuple(self._landing_once(goal, sequence) for goal in self.goals),
             avoid=tuple(limit for limit in limits if isinstance(limit, ir.Avoid)),
-            sequence=tuple(self._sequence()),
+            sequence=sequence,
             metric_bounds=tuple(limit for limit in limits if not isinstance(limit, ir.Avoid)),
             time_windows=tuple(window for index in self.amounts for window in self._windows(index)),
             fallbacks=tuple(self.fallbacks),
             uncertainty=tuple(sorted(doubts, key=lambda doubt: doubt.span or (0, 0))),
             noted=(*(ir.Note(text=self.text[slice(*span)], span=span) for span in noted), *self.places.notes()),
         )
+
+    def _landing_once(self, goal: ir.Goal, sequence: tuple[ir.Order, ...]) -> ir.Goal:
+        """As in "come back and land where you started", which has two mentions of one landing."""
+        following = (
+            each for each in self.goals if any((o.before, o.after) == (goal.name, each.name) for o in sequence)
+        )
+        again = any((each.action, each.targets) == (Action.TOUCH_DOWN, goal.targets) for each in following)
+        twice = again and goal.action is Action.TOUCH_DOWN and goal.dwell_s is None
+        return goal.model_copy(update={"action": Action.REACH}) if twice else goal
 
     def _doubts(self) -> Iterator[ir.Uncertainty]:
         spans = [(_DOUBTS[kind], span) for kind, span in self.graph.asides if kind in _DOUBTS]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from uav_agents.vera.cues import cues
 from uav_agents.vera.embedded.graph import TAGS
 from uav_agents.vera.embedded.units import Shape, TextUnit
 from uav_agents.vera.map_names import mission_words
@@ -14,13 +15,15 @@ from uav_schemas.task_ir import Span
 
 _PLAIN, _PLACE, _MORE, _AMOUNT, _NOTED = map(TAGS.index, ("plain", "place", "more_place", "amount", "noted"))
 _DETERMINERS = frozenset(("the", "a", "an", "my", "our", "your", "that", "this", "any", "all", "there", "it"))
-_THINKABLE = 0.01
+_THINKABLE, _CERTAIN = 0.01, 60.0
 
 
 def tag_chances(
     logits: NDArray[np.float32], text: str, units: Sequence[TextUnit], sent_back: Sequence[Span]
 ) -> NDArray[np.float32]:
     logits[[not unit.quantity for unit in units], _AMOUNT] = -np.inf
+    for words in cues().exempt.finditer(text):
+        logits[[overlap(unit.span, words.span()) for unit in units], _NOTED] = _CERTAIN
     for span in sent_back:
         _reconsider(logits, units, [at for at, unit in enumerate(units) if overlap(unit.span, span)])
     chances: NDArray[np.float32] = special.softmax(logits, -1)
