@@ -13,6 +13,8 @@ from uav_agents.chat import Message, Reply
 _MENU = "The next skill begins:\n"
 _POSITION = re.compile(r"\d+(?:\.\d+)?,\d+(?:\.\d+)?")
 _FAILURES = ("Failed", "That failed")
+_IMPOSSIBLE = "That failed: Impossible together"
+"""The conflict that follows is cut down for as long as a clock allows, so its words differ from run to run."""
 
 
 class AnswersOnFile:
@@ -38,6 +40,8 @@ class AnswersOnFile:
         key, question = f"{self._task_id}/{self._turn}", messages[-1].content
         if self._turn == 1:
             self._start = messages[:-1]
+        elif question.startswith(_IMPOSSIBLE):
+            key += "-impossible"
         else:
             key += "-" + _digest(_split(question)[1])
         self._advance(question)

@@ -51,6 +51,15 @@ def test_a_position_answers_the_choice_that_rounds_it(tmp_path, skill, letter):
     assert AnswersOnFile(tmp_path).chat([Message("user", menu)]).text == letter
 
 
+@pytest.mark.parametrize("conflict", ['"land on A"', '"land on A"; the no-fly zones'])
+def test_a_conflict_gets_its_reply_however_far_it_was_cut_down(tmp_path, conflict):
+    replies = {"/1": "first", "/2-impossible": "second"}
+    (tmp_path / "answers.jsonl").write_text("\n".join(json.dumps({"key": k, "reply": r}) for k, r in replies.items()))
+    model = AnswersOnFile(tmp_path)
+    model.chat([Message("user", "Mission")])
+    assert model.chat([Message("user", f"That failed: Impossible together: {conflict}")]).text == "second"
+
+
 def test_an_unfinished_method_is_not_scored(replay, capsys, tmp_path):
     with pytest.raises(SystemExit):
         replay("react", None, "--score", str(tmp_path / "scored"))
