@@ -38,9 +38,13 @@ def fit(
     *,
     seed: int = 0,
     start_from: Adapter | None = None,
+    batch_size: int | None = None,
     report: Callable[[int, int, float], None] = lambda step, steps, loss: None,
 ) -> None:
-    """One pass over (input, output) pairs; each output is made of `words`. Writes the adapter to `out`."""
+    """One pass over (input, output) pairs; each output is made of `words`. Writes the adapter to `out`.
+
+    With `batch_size`, the pairs are taken as they come, so that the steps do not depend on the outputs' lengths.
+    """
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
     vocabulary = (START, END, UNKNOWN, *words)
@@ -49,7 +53,10 @@ def fit(
     encoded = [
         (tokenizer.encode(text, add_eos=True), [index[w] for w in (*target.split(), END)]) for text, target in pairs
     ]
-    batches = _batches(encoded, random.Random(seed))
+    if batch_size:
+        batches = [encoded[at : at + batch_size] for at in range(0, len(encoded), batch_size)]
+    else:
+        batches = _batches(encoded, random.Random(seed))
     network = Network(vocabulary, tokenizer)
     if start_from:
         for name, tensor in network.trained.items():
