@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from uav_agents.grounding import Quantity, find_quantities
 from uav_agents.vera.claims import WordClaim, claims_of, limits_of
+from uav_agents.vera.count_check import misread_counts
 from uav_agents.vera.cues import cues
 from uav_agents.vera.goal_check import misread_goals
 from uav_agents.vera.map_names import content_words, is_familiar
@@ -50,6 +51,7 @@ def unplaced_words(
     found = [*check.numbers(), *check.places(), *check.writer(), *check.roles(), *check.ends(), *check.denials()]
     found += [*check.needs(), *check.bars(), *check.withdrawals(), *check.repeats(), *check.others()]
     found += [Unplaced(*each) for each in misread_goals(instruction, task_ir)]
+    found += [Unplaced(*each) for each in misread_counts(instruction, task_ir, check.amounts)]
     for span in () if may_set_aside is None else (*names, *check.mentions, *(said.span for said in check.amounts)):
         if _among(span, set_aside(task_ir)) and not _among(span, may_set_aside or ()):
             found.append(Unplaced(span, "a repair may not set it aside"))

@@ -15,6 +15,9 @@ def read(riverside):
 
 
 READINGS = {
+    "Visit depot 2 exactly twice.": (
+        "Reach depot 2. Then reach depot 2, having left it in between. Enter depot 2 at most 2 times."
+    ),
     "Fly to pad B and do not fly over any buildings.": (
         "Reach pad B. Avoid Building 3. Avoid Building 7. Avoid Building 9."
     ),

@@ -285,3 +285,19 @@ def test_a_time_does_not_take_the_negation_of_a_goal(unplaced):
 
 def test_a_dependence_is_a_condition(unplaced):
     assert unplaced("Go to pad B, subject to approval.", goals=[TO_B], noted=["subject to approval"])
+
+
+@pytest.mark.parametrize(
+    ("words", "times", "entries", "fits"),
+    [
+        ("more than twice", 2, None, False),
+        ("no less than twice", 2, None, True),
+        ("fewer than four times", 1, 4, False),
+        ("no more than four times", 1, 4, True),
+        ("exactly three times", 3, None, False),
+        ("exactly three times", 3, 3, True),
+    ],
+)
+def test_a_count_is_held_to_its_qualifier(unplaced, words, times, entries, fits):
+    limit = [{"target": "pad_B", "entries": entries}] if entries else []
+    assert (unplaced(f"Visit pad B {words}.", goals=[TO_B | {"times": times}], avoid=limit) == []) is fits

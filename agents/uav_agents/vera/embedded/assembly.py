@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any
 
 from uav_agents.grounding import Quantity, Referent
+from uav_agents.vera.count_check import is_exact
 from uav_agents.vera.embedded.citing import cite
 from uav_agents.vera.embedded.graph import BOUNDS, GOALS, ReadingGraph
 from uav_agents.vera.embedded.places import GraphPlaces
@@ -217,7 +218,9 @@ class _GraphAssembly:
                 )
             if node.role == "avoid" or "avoided" in node.flags:
                 yield from self._avoids(index, scope, own)
-        most = self._detail("atmost", index)
+        most, times = self._detail("atmost", index), self._detail("times", index)
+        if times is not None and node.role not in ("patrol", "orbit") and is_exact(self.text, self.amounts[times].span):
+            most = times
         if most is not None or "once" in node.flags:
             entries = self._value(most) or 1
             yield from (ir.Avoid(target=n, entries=entries, span=self._span(index, most)) for n in places.names(index))
