@@ -35,7 +35,7 @@ def test_it_gives_the_same_scores(version, tmp_path):
     done = light(
         "submit", tmp_path / "answers.jsonl", "--split", "dev", "--data-version", version, "--out", tmp_path / "a"
     )
-    assert done.returncode == 0, done.stderr
+    assert (done.returncode, done.stderr) == (0, "")
     evaluate(tmp_path / "answers.jsonl", "dev", version=version).write(tmp_path / "b")
     ours, full = (
         [

@@ -171,7 +171,8 @@ def _times_near_point(trajectory: Floats, x: float, y: float, radius_m: float) -
             first, last = (0.0 if abs(offset) <= radius_m else math.nan), 1.0
         else:
             seen = -offset / step  # where the point is, with the segment as the unit of the real axis
-            half = np.sqrt((radius_m / abs(step)) ** 2 - seen.imag**2)
+            squared = (radius_m / abs(step)) ** 2 - seen.imag**2
+            half = math.sqrt(squared) if squared >= 0 else math.nan
             first, last = seen.real - half, seen.real + half
         if first <= 1 and last >= 0:
             begin, end = trajectory[row, 0], trajectory[row + 1, 0]
