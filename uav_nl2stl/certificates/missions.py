@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import shapely
+
 from uav_nl2stl.certificates.areas import Extent, narrow
 from uav_nl2stl.certificates.certificate import Certificate, CertificateKind, contradiction, seconds, too_short
 from uav_nl2stl.certificates.cruising import refute_cruise
@@ -89,6 +91,17 @@ class _MissionRefuter(Refuter):
         visits = [*self._own, *self._ends.values(), *self._entries.values(), *self._answers.values()]
         invariant = f.all_of([requirements.invariant, negation(inside(kept_out)) if kept_out else f.TRUE])
         super().__init__(replace(requirements, visits=visits, invariant=invariant), world, start)
+
+    def _places(self) -> Iterator[Certificate]:
+        for visit, made in self._made.items():
+            if not isinstance(made.manner, n.Leave) and all(map(self._is_off_the_map, made.areas)):
+                yield contradiction(f"{visit.name} lies outside the map")
+        yield from super()._places()
+
+    def _is_off_the_map(self, area: n.Area) -> bool:
+        if isinstance(area.place, str):
+            return False
+        return bool(shapely.box(0, 0, *self._world.map.size).distance(self._world.shape(area.place)) > area.reach_m)
 
     def _is_within(self, visit: RequiredVisit, area: n.Area) -> bool:
         made = self._made.get(visit)
