@@ -2,12 +2,13 @@
 
 import math
 import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from uav_agents.grounding.quantities import find_quantities
 from uav_nl2stl.world import World
 from uav_schemas.limits import MAX_COORDINATE_M
-from uav_schemas.task_ir import Position
+from uav_schemas.task_ir import Position, Span
 
 _POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
 _WAY = r"(?:north|south|east|west)"
@@ -42,6 +43,14 @@ _LEG = (
     rf"|directly |straight )?(?:(?P<way>{COMPASS})|{_BEARING}))"
 )
 _NEAR_THE_MAP_DEG = 1.0
+_HEADING = rf"(?:(?:due|straight|directly) )?{_WAY}(?:[- ]?{_WAY}){{0,2}}(?:wards?)?|{_BEARING}"
+_HEADING_BEFORE = re.compile(
+    rf"\b(?:go|fly|head|move|travel|proceed|continue|track|out|then|and) (?P<way>{_HEADING}) (?:by |for )?"
+    r"(?:about |roughly |around |exactly )?$",
+    re.I,
+)
+_HEADING_AFTER = re.compile(rf" ?(?:(?:to|towards?) the )?(?:{_HEADING})\b(?![- ]?(?:bound|facing))", re.I)
+_NO_LEG = re.compile(r" (?:of|from|off|high|up|above|below|over|agl|amsl|alt\w*|height|max\w*|min\w*)\b", re.I)
 
 
 class OffsetWords(NamedTuple):
@@ -93,6 +102,24 @@ def _in_metres(x: float, y: float) -> Position | None:
     return Position(x=x, y=y) if max(abs(x), abs(y)) <= MAX_COORDINATE_M else None
 
 
+class HeadedLength(NamedTuple):
+    span: Span
+    is_a_leg: bool
+    """The heading comes first, and nothing follows that makes the length a height or gives it an anchor."""
+
+
+def headed_lengths(text: str, names: Sequence[Span] = ()) -> Iterator[HeadedLength]:
+    """Each length with a heading beside it, as in "fly east for 150 m" and "150 m east"."""
+    for length in find_quantities(text, names):
+        start, end = length.span
+        if length.dimension != "length":
+            continue
+        if before := _HEADING_BEFORE.search(text, max(start - 80, 0), start):
+            yield HeadedLength((before.start("way"), end), is_a_leg=not _NO_LEG.match(text, end))
+        elif (after := _HEADING_AFTER.match(text, end)) and not any(a < after.end() <= b for a, b in names):
+            yield HeadedLength((start, after.end()), is_a_leg=False)
+
+
 def read_offset(text: str) -> OffsetWords | None:
     """As in "200 m north and 50 ft east of the mill", "north 200 m" and "1 km on a bearing of 045 from home"."""
     lead = re.match(
@@ -101,12 +128,12 @@ def read_offset(text: str) -> OffsetWords | None:
     at = lead.end() if lead else 0
     east_m = north_m = 0.0
     legs, onward = 0, False
-    for length in find_quantities(text):
+    for length in (each for each in find_quantities(text) if each.dimension == "length"):
         before = text[at : length.span[0]] if length.span[0] >= at else ""
         joint = r"\s*,?\s*(?:and |then )?" if legs else r"\s*"
         ahead = re.fullmatch(rf"{joint}{_LEG}[ ,]+(?:by |for )?", before, re.I)
         after = re.compile(rf"\s*{_LEG}", re.I).match(text, length.span[1]) if re.fullmatch(joint, before) else None
-        if length.dimension != "length" or not (leg := after or ahead):
+        if not (leg := after or ahead):
             break
         bearing = bearing_of(leg["way"]) if leg["way"] else math.radians(int(leg["degrees"]))
         if bearing is None:

@@ -40,6 +40,8 @@ class CueTable(BaseModel, frozen=True):
     lifted: Phrases
     last_stop: Phrases
     exempt: Phrases
+    routine: Phrases
+    standing_off: Phrases
     forbidding: Phrases
     qualifying: Phrases
     standing: Phrases

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from uav_agents.grounding import Quantity, find_quantities
+from uav_agents.grounding.positions import headed_lengths
 from uav_agents.vera.claims import WordClaim, claims_of, limits_of
 from uav_agents.vera.count_check import misread_counts
 from uav_agents.vera.cues import cues
@@ -32,6 +33,7 @@ _EACH = re.compile(r"\b(?:each|both|apiece)\b", re.IGNORECASE)
 _ORDERING = re.compile(r"\b(before|until|till|after|first|unless|prior|other way|only|yet|later)\b", re.IGNORECASE)
 _JUST_BEFORE = r"\s+(?:the\s+)?$"
 _NEGATED = re.compile(r"\b(?:not|never|without|dont|\w+n['’]t)\s+(?:ever\s+|to\s+)?$", re.IGNORECASE)
+_KEEPING = re.compile(r"\b(?:keep|stay|remain)\w* (?:at least )?$", re.IGNORECASE)
 _FORBIDS = re.compile(r"(?:please |and |but )?(?:do not|don['’]?t|never)\b", re.IGNORECASE)
 
 
@@ -49,7 +51,7 @@ def unplaced_words(
     """
     check = _WordCheck(instruction, task_ir, names)
     found = [*check.numbers(), *check.places(), *check.writer(), *check.roles(), *check.ends(), *check.denials()]
-    found += [*check.needs(), *check.bars(), *check.withdrawals(), *check.repeats(), *check.others()]
+    found += [*check.needs(), *check.bars(), *check.withdrawals(), *check.repeats(), *check.headings(), *check.others()]
     found += [Unplaced(*each) for each in misread_goals(instruction, task_ir)]
     found += [Unplaced(*each) for each in misread_counts(instruction, task_ir, check.amounts)]
     for span in () if may_set_aside is None else (*names, *check.mentions, *(said.span for said in check.amounts)):
@@ -176,6 +178,14 @@ class _WordCheck:
         for claim in self.claims:
             if set(claim.places) - cited and not ("home" in claim.kinds and self.found(cues().home, claim.span)):
                 yield Unplaced(claim.span, f"no words are cited for {min(set(claim.places) - cited)}")
+
+    def headings(self) -> Iterator[Unplaced]:
+        """ "Head east 150 m" is no height, and "keep 50 m north of A" is neither a margin nor a spot to avoid."""
+        for span, _ in headed_lengths(self.text, self.names):
+            if not _among(span, [*self.mentions, *self.asked, *self.notes]):
+                yield Unplaced(span, "a length with a heading is a position")
+            elif "avoid" in self.kinds_at(span) and _KEEPING.search(self.text, 0, span[0]):
+                yield Unplaced(span, "no clause keeps to one side of a place")
 
     def writer(self) -> Iterator[Unplaced]:
         """After "I work at the library", "to me" may mean there, unless the flight starts there."""

@@ -40,6 +40,16 @@ READINGS = {
     ),
     "Go to the Riverside Hospital campus.": "Reach Riverside Hospital.",
     "Go to Building 7 (the Mill).": "Reach Building 7.",
+    "Head east 150 m and come back.": "Reach east 150 m (x 190, y 40). Then end the flight at home.",
+    "Fly on a bearing of 090 for 200 m.": "Reach on a bearing of 090 for 200 m (x 240, y 40).",
+    "Fly 100 m east at 60 m.": "Reach 100 m east (x 140, y 40). Cruise at 60 m, give or take 2.",
+    "Wait at depot 2 for 10 s and land on pad B at least 1 minute later.": (
+        "Stay at depot 2 for 10 s. Then land at pad B. Begin at pad B at least 60 s after leaving depot 2."
+    ),
+    "Inspect the crane, keeping 10 m away from it.": "Stay at the crane for 3 s. Avoid the crane by 10 m.",
+    "Takeoff. Waypoint 1: depot 2. Waypoint 2: pad D. Waypoint 3: pad B.": (
+        "Reach depot 2. Then reach pad D. Then reach pad B."
+    ),
 }
 
 
@@ -55,6 +65,7 @@ def test_no_word_vanishes_and_no_role_flips(read, riverside, instruction):
     [
         ("Go to pad B, and come home if the wind is over 8 m/s.", "wind"),
         ("Go to the Corner Cafe on Main Street, then land on pad B.", "Corner Cafe"),
+        ("Keep 50 m north of the Mill. Go to pad B.", "50 m north"),
     ],
 )
 def test_a_question_quotes_the_words_at_fault(read, instruction, words):
@@ -92,3 +103,8 @@ def test_no_landing_is_made_up(solve, instruction, landings):
     answer = solve(instruction, None)
     assert answer.decision == "SAT", answer.message
     assert sum(goal["action"] == "touch_down" for goal in answer.task_ir["goals"]) == landings
+
+
+def test_a_position_off_the_map_is_refused_for_that_reason(solve):
+    assert "west 100 m lies outside the map" in solve("Fly west 100 m.", None).message
+    assert solve("Fly west 20 m.", None).decision == "SAT"

@@ -301,3 +301,10 @@ def test_a_dependence_is_a_condition(unplaced):
 def test_a_count_is_held_to_its_qualifier(unplaced, words, times, entries, fits):
     limit = [{"target": "pad_B", "entries": entries}] if entries else []
     assert (unplaced(f"Visit pad B {words}.", goals=[TO_B | {"times": times}], avoid=limit) == []) is fits
+
+
+@pytest.mark.parametrize("leg", ["east 60 m", "due north for 60 m", "60 m to the south-west"])
+def test_a_length_with_a_heading_is_no_height(unplaced, leg):
+    cruise = {"goals": [TO_B], "metric_bounds": [{"signal": "altitude", "at": 60}]}
+    assert leg in unplaced(f"Fly {leg} and go to pad B.", **cruise)
+    assert not unplaced("Fly east at 60 m and go to pad B.", **cruise)

@@ -9,6 +9,7 @@ from typing import Any
 
 from uav_agents.grounding import Quantity, Referent
 from uav_agents.vera.count_check import is_exact
+from uav_agents.vera.cues import cues
 from uav_agents.vera.embedded.citing import cite
 from uav_agents.vera.embedded.graph import BOUNDS, GOALS, ReadingGraph
 from uav_agents.vera.embedded.places import GraphPlaces
@@ -114,6 +115,9 @@ class _GraphAssembly:
         node, members = self.nodes[index], self._joined(index)
         details = {role: self._detail(role, *members) for role in ("dwell", "times", "orbit_radius", "spacing")}
         action, span = _ACTIONS[node.role], self._span(*members, *details.values())
+        position = self.places.referents[index].position
+        if action is Action.FOLLOW and position and (position.east_m or position.north_m):
+            action = Action.REACH  # "fly 100 m east" follows a heading, and no corridor
         if details["dwell"] is not None and action is Action.REACH:
             action = Action.HOLD
         fields = {
@@ -197,7 +201,7 @@ class _GraphAssembly:
         node, graph, places = self.nodes[index], self.graph, self.places
         linked = [at for kind in ("until", "after", "over") for at in graph.targets(kind, index)]
         own = self._span(index, *(at for at in linked if at not in self.goals_of))
-        for scope in self._scopes(index) if node.can_be_scoped else ():
+        for scope in self._scopes(index) if node.can_be_scoped or self._stands_off(index) else ():
             if node.role in BOUNDS:
                 signal, end = _BOUNDS[node.role]
                 bound = {"signal": signal, end: self._value(index), "scope": scope}
@@ -216,7 +220,7 @@ class _GraphAssembly:
                 yield from (
                     ir.StayWithin(signal="within", target=n, scope=scope, span=own) for n in places.names(index)
                 )
-            if node.role == "avoid" or "avoided" in node.flags:
+            if node.role == "avoid" or "avoided" in node.flags or self._stands_off(index):
                 yield from self._avoids(index, scope, own)
         most, times = self._detail("atmost", index), self._detail("times", index)
         if times is not None and node.role not in ("patrol", "orbit") and is_exact(self.text, self.amounts[times].span):
@@ -224,6 +228,11 @@ class _GraphAssembly:
         if most is not None or "once" in node.flags:
             entries = self._value(most) or 1
             yield from (ir.Avoid(target=n, entries=entries, span=self._span(index, most)) for n in places.names(index))
+
+    def _stands_off(self, index: int) -> bool:
+        """As in "inspect the mast, keeping 10 m away"."""
+        margin = self._detail("margin", index)
+        return margin is not None and bool(cues().standing_off.search(self.text, *self.words[margin]))
 
     def _avoids(self, index: int, scope: ir.Scope | None, own: Span) -> Iterator[ir.Avoid | ir.Bound]:
         margin = self._detail("margin", index)

@@ -43,7 +43,7 @@ _WITHIN_A_PHRASE = frozenset(("to", "at", "on", "it", "her", "again", "in"))
 """As in "come back to base", which is one way home."""
 _ENDS_NO_PLACE = frozenset(("and", "or", "then", "but", ","))
 _TIMES_OF_ARRIVAL, _OUTRIGHT = ("by", "notbefore", "within", "gap"), 0.8
-_UNSAMPLED = 0.05
+_UNSAMPLED, _THINKABLE = 0.05, 0.02
 _PLAIN, _PLACE, _MORE, _AMOUNT, _NOTED = range(5)
 
 Scores = NDArray[np.float32]
@@ -202,6 +202,15 @@ def _links(nodes: list[Node], by_target: list[list[list[float]]], run: _Choices)
             owners = shared or [list(odds)[run.choose([p / (1 - p) + 1e-9 for p in odds.values()])]]
             for b in odds:
                 by_target[b][a][LINKS.index("of")] = float(b in owners)
+
+    # A time from one goal to another has the first for sure as well.
+    for a, node in enumerate(nodes):
+        others = [b for b, other in enumerate(nodes) if "after" in links_for(node, other) and not chance("of", a, b)]
+        anchors = {b: chance("after", a, b) for b in others if node.role in ("within", "gap")}
+        if anchors and _THINKABLE < max(anchors.values()) < _OUTRIGHT:
+            anchor = list(anchors)[run.choose([p / (1 - p) + 1e-9 for p in anchors.values()])]
+            for b in anchors:
+                by_target[b][a][LINKS.index("after")] = float(b == anchor)
 
     later: list[set[int]] = [set() for _ in nodes]
     for a, b in sorted(permutations(range(len(nodes)), 2), key=lambda pair: abs(pair[0] - pair[1])):

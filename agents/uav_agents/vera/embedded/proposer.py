@@ -12,6 +12,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from uav_agents.grounding import Referent, ground_phrase
+from uav_agents.grounding.positions import headed_lengths
 from uav_agents.vera.embedded.assembly import assemble
 from uav_agents.vera.embedded.decoding import Decoder
 from uav_agents.vera.embedded.network import MOST_PIECES, TaggerNetwork
@@ -57,6 +58,7 @@ class EmbeddedProposer:
             return self._writer.propose(masked, feedback, turn)
         text = masked.instruction
         names, binding = spelt_names(text, masked.world, self._vocabulary.is_whole), feedback.spans if feedback else ()
+        names += [length.span for length in headed_lengths(text, names) if length.is_a_leg]
         ground = cache(partial(_ground, masked))
         return self.read(text, names, ground, partial(_starts_at, masked), binding, turn)
 

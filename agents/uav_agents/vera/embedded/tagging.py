@@ -1,6 +1,7 @@
 """The chances of each unit's tags, once what is known apart from the network is taken in."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,11 @@ def tag_chances(
     logits[[not unit.quantity for unit in units], _AMOUNT] = -np.inf
     for words in cues().exempt.finditer(text):
         logits[[overlap(unit.span, words.span()) for unit in units], _NOTED] = _CERTAIN
+    for start, _ in stretches(text, SEGMENT_END):
+        if routine := cues().routine.match(text, start):
+            said = [overlap(unit.span, routine.span()) for unit in units]
+            if not any(unit.shape is Shape.NAME for unit in compress(units, said)):
+                logits[said, _PLAIN] = _CERTAIN
     for span in sent_back:
         _reconsider(logits, units, [at for at, unit in enumerate(units) if overlap(unit.span, span)])
     chances: NDArray[np.float32] = special.softmax(logits, -1)
