@@ -26,5 +26,5 @@ def test_a_faulty_file_is_refused(tmp_path, text, cause):
 
 
 def test_an_unknown_name_lists_the_presets():
-    with pytest.raises(InputError, match="ardupilot, generic, px4"):
+    with pytest.raises(InputError, match="ardupilot, dji, generic, px4"):
         load_vehicle("zeppelin")

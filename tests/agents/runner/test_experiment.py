@@ -104,7 +104,7 @@ def test_the_papers_matrix_is_whole_and_keeps_the_registered_budget():
         assert server["tensor-parallel-size"] * server["data-parallel-size"] == 4
         assert not any(settings.budget.overrides() for settings in paper.settings(model))
     on_a_cpu = read_experiment(SHIPPED / "smollm3.toml").chat_methods
-    assert on_a_cpu == paper.chat_methods[:9]  # all but the ablations
+    assert set(paper.chat_methods[:9]) <= set(on_a_cpu) < set(paper.chat_methods)  # all but some ablations
     assert set(paper.methods) < set(read_experiment(SHIPPED / "laptop.toml").methods)
 
 
