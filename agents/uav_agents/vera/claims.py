@@ -60,7 +60,7 @@ def claims_of(task_ir: TaskIR) -> list[WordClaim]:
         if isinstance(bound, ir.StayWithin):
             claim(bound, {"within": True, **_period(bound.scope)}, (bound.target, trigger), length=(bound.distance_m,))
             continue
-        kinds = {"bound": True, bound.signal: True}
+        kinds = {"bound": True, bound.signal: True, "steady": bound.at}
         ends, speed = (bound.min, bound.max, bound.at), bound.signal == "speed"
         lengths = (bound.within_m, *(() if speed else ends))
         claim(

@@ -24,6 +24,14 @@ class Bar(BaseModel, frozen=True):
     unless: Phrases
 
 
+class Qualifier(BaseModel, frozen=True):
+    dimension: str
+    before: Phrases | None = None
+    after: Phrases | None = None
+    never: frozenset[str]
+    reason: str
+
+
 class CueTable(BaseModel, frozen=True):
     negation: Phrases
     condition: Phrases
@@ -42,6 +50,9 @@ class CueTable(BaseModel, frozen=True):
     exempt: Phrases
     routine: Phrases
     standing_off: Phrases
+    excepting: Phrases
+    outside: Phrases
+    beside: Phrases
     forbidding: Phrases
     qualifying: Phrases
     standing: Phrases
@@ -51,6 +62,7 @@ class CueTable(BaseModel, frozen=True):
     comparisons: dict[str, Phrases]
     needs: tuple[Need, ...]
     bars: tuple[Bar, ...]
+    qualifiers: tuple[Qualifier, ...]
 
 
 @cache

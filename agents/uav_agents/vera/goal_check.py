@@ -9,6 +9,11 @@ from uav_schemas.task_ir import HOME, Action, Goal, Position, Span, TaskIR
 
 _AFTER_FINISHING = re.compile(r"\b(?:when|once|after|before|until|not|never|\w+n['’]t)\b", re.IGNORECASE)
 _ONLY_AFTER = re.compile(r"\bonly (?:after|once you)\b.+?(?=[.;!?](?:\s|$)|, then\b|$)", re.IGNORECASE | re.MULTILINE)
+_SLIP = re.compile(
+    r"(?:\W+(?:no|wait|sorry|oops|actually|rather|excuse|pardon|me|my|bad|correction|make|that|it|I|mean|meant|wanted|to|say))+"
+    r"\W+",
+    re.IGNORECASE,
+)
 _THERE = re.compile(r"\b(?:there|latter|last|second|third)\b", re.IGNORECASE)
 
 
@@ -28,6 +33,8 @@ def misread_goals(text: str, task_ir: TaskIR) -> Iterator[tuple[Span, str]]:
                 text, span[1], end
             ):
                 yield (start, span[1]), "these words forbid what a goal asks"
+            if (forbidden := _corrected_prohibition(text, task_ir, span, segments)) is not None:
+                yield (forbidden, span[1]), "these words forbid what a goal asks"
     for order in task_ir.sequence:
         if not (first := goals.get(order.before)) or not (second := goals.get(order.after)):
             continue
@@ -46,3 +53,13 @@ def misread_goals(text: str, task_ir: TaskIR) -> Iterator[tuple[Span, str]]:
             rest = (max(shared)[1], second.span[1])
             if len(first.targets) > 1 and re.search(r"\w", text[slice(*rest)]) and not _THERE.search(text, *rest):
                 yield rest, "these words do not say where to land"
+
+
+def _corrected_prohibition(text: str, task_ir: TaskIR, goal: Span, segments: list[Span]) -> int | None:
+    """Where "never go to A, sorry, B" begins: with no verb of its own, B takes A's place in the prohibition."""
+    earlier = [mention for mention in task_ir.entities if mention.span and mention.span[1] <= goal[0]]
+    last = max(earlier, key=lambda mention: mention.span or (0, 0), default=None)
+    if not (last and last.span and last.ignored and _SLIP.fullmatch(text, last.span[1], goal[0])):
+        return None
+    start = next((each[0] for each in segments if overlap(each, last.span)), last.span[0])
+    return start if cues().forbidding.fullmatch(text[start : last.span[0]].rstrip()) else None

@@ -8,6 +8,7 @@ from uav_agents.vera.comparison import implies, meaning
 from uav_agents.vera.first_language import in_first_language
 from uav_agents.vera.map_names import spelt_names
 from uav_agents.vera.masking import Masked
+from uav_agents.vera.qualifier_check import misread_places
 from uav_agents.vera.rejection import Rejection
 from uav_agents.vera.sketches.reading import formula_of, sketched_task_ir
 from uav_agents.vera.word_check import unplaced_words
@@ -94,7 +95,11 @@ class Scene:
         if task_ir.uncertainty:
             return self._question(text, task_ir)
         instruction = self.masked.instruction
-        if unplaced := unplaced_words(instruction, task_ir, self.names, may_set_aside):
+        unplaced = [
+            *unplaced_words(instruction, task_ir, self.names, may_set_aside),
+            *misread_places(instruction, task_ir, self.world),
+        ]
+        if unplaced:
             reason = "; ".join(f'"{instruction[slice(*span)]}": {why}' for span, why in unplaced)
             return Rejection(
                 text, Stage.FAITHFULNESS, reason, task_ir=task_ir, spans=tuple(span for span, _ in unplaced)

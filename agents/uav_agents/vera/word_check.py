@@ -17,6 +17,7 @@ from uav_agents.vera.cues import cues
 from uav_agents.vera.goal_check import misread_goals
 from uav_agents.vera.map_names import content_words, is_familiar
 from uav_agents.vera.polarity import end_said
+from uav_agents.vera.qualifier_check import misread_amounts
 from uav_agents.vera.stretches import SEGMENT_END, SENTENCE_END, overlap, stretches
 from uav_schemas.task_ir import Span, TaskIR
 
@@ -54,6 +55,7 @@ def unplaced_words(
     found += [*check.needs(), *check.bars(), *check.withdrawals(), *check.repeats(), *check.headings(), *check.others()]
     found += [Unplaced(*each) for each in misread_goals(instruction, task_ir)]
     found += [Unplaced(*each) for each in misread_counts(instruction, task_ir, check.amounts)]
+    found += [Unplaced(*each) for each in misread_amounts(instruction, check.claims, check.amounts)]
     for span in () if may_set_aside is None else (*names, *check.mentions, *(said.span for said in check.amounts)):
         if _among(span, set_aside(task_ir)) and not _among(span, may_set_aside or ()):
             found.append(Unplaced(span, "a repair may not set it aside"))
@@ -251,7 +253,9 @@ class _WordCheck:
                 if self.found(cues().flight, scope) or _among(scope, self.names) or _FORBIDS.match(self.text, scope[0]):
                     yield Unplaced(scope, "a negation is never merely noted")
                 continue
-            kinds = self.kinds_at(span)
+            # "At 5 m/s" is asked for, so it is nothing that "do not" could be about.
+            claims = (claim for claim in self.claims if overlap(claim.span, span) and "steady" not in claim.kinds)
+            kinds = {kind for claim in claims for kind in claim.kinds}
             corrects = _among(sentence, self.notes) and self.text[slice(*span)].lower() in ("no", "not")
             corrects |= any(self.withdrawal_of(said.span) and said.span[0] == span[1] + 1 for said in self.amounts)
             corrects |= bool(_RETRACTS.match(self.text, span[0])) and _among((0, span[0]), set_aside(self.task_ir))

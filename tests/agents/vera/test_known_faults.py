@@ -108,3 +108,44 @@ def test_no_landing_is_made_up(solve, instruction, landings):
 def test_a_position_off_the_map_is_refused_for_that_reason(solve):
     assert "west 100 m lies outside the map" in solve("Fly west 100 m.", None).message
     assert solve("Fly west 20 m.", None).decision == "SAT"
+
+
+@pytest.mark.parametrize(
+    ("instruction", "words"),
+    [
+        ("Fly 50 m past depot 2.", "50 m past"),
+        ("Follow the west corridor for 100 m.", "100 m"),
+        ("Fly to pad B at 100 m above sea level.", "above sea"),
+        ("Hover 15 m above the roof of Building 3 for 20 s.", "above the roof"),
+        ("Go to pad B and descend at 1 m/s.", "1 m/s"),
+        ("Spend no more than 10 seconds over the hospital.", "10 seconds"),
+        ("Start in 2 minutes and go to depot 2.", "2 minutes"),
+        ("Visit two of pad B, pad D and depot 2.", "two of"),
+        ("Visit all pads but pad D.", "pad D"),
+        ("Land next to the Mill.", "next to"),
+        ("Wait outside the hospital for 30 seconds.", "outside"),
+        ("Fly halfway to depot 2 and come back.", "halfway"),
+        ("Go to depot 2 and return by the same route.", "same route"),
+        ("Fly between the Mill and Building 3 to pad B.", "between"),
+        ("Keep the Mill in sight while flying to pad B.", "in sight"),
+        ("Go to depot 2, then pad D, then do it again in reverse.", "again"),
+        ("Never go to pad D, no wait, pad B, and land.", "Never"),
+    ],
+)
+def test_words_that_change_a_place_or_an_amount_make_a_question(read, instruction, words):
+    assert words in " ".join(doubt.text for doubt in read(instruction).uncertainty)
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    [
+        "Fly to pad B at 100 m above the ground.",
+        "Land on the Mill.",
+        "Wait outside the Mill for 30 seconds.",
+        "Climb to 50 m and fly to pad B at 5 m/s.",
+        "Hover at depot 2 for no less than 10 seconds.",
+        "Go to pad D, no wait, pad B.",
+    ],
+)
+def test_their_plain_twins_are_flown(read, instruction):
+    assert not read(instruction).uncertainty
