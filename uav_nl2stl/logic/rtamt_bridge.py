@@ -56,14 +56,21 @@ def _text(formula: f.Formula, names: dict[f.Formula, str], length: int) -> str:
             if first > last or first >= length:
                 return names[f.Constant(isinstance(formula, f.Always))]
             operator = type(formula).__name__.lower()
-            if math.isfinite(formula.interval.high_s):
-                return f"({' '.join([*parts[:-1], operator])}[{first},{min(last, length - 1)}] {parts[-1]})"
-            # RTAMT has no [a,inf]; a window as long as the trace would cost it cubic time in an until.
-            unbounded = f"({' '.join([*parts[:-1], operator])} {parts[-1]})"
-            if first == 0:
-                return unbounded
-            shifted = f"({'always' if operator == 'always' else 'eventually'}[{first},{first}] {unbounded})"
-            return f"((always[0,{first - 1}] {parts[0]}) and {shifted})" if operator == "until" else shifted
+            window = f"[{first},{min(last, length - 1)}]" if math.isfinite(formula.interval.high_s) else None
+            if operator == "until":
+                return _until(*parts, first=first, window=window)
+            if window:
+                return f"({operator}{window} {parts[0]})"
+            # RTAMT has no [a,inf].
+            return f"({operator}[{first},{first}] ({operator} {parts[0]}))" if first else f"({operator} {parts[0]})"
         case f.Next():
             raise FormulaError("X is for LTL only")
     return names[formula]
+
+
+def _until(left: str, right: str, *, first: int, window: str | None) -> str:
+    """RTAMT's bounded until takes cubic time, so it is split as in Donzé, Ferrère and Maler (CAV 2013)."""
+    text = f"({left} until {right})"
+    if first:
+        text = f"((always[0,{first - 1}] {left}) and (eventually[{first},{first}] {text}))"
+    return f"({text} and (eventually{window} {right}))" if window else text
