@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
 
 from uav_agents.grounding.choice import Chooser
 from uav_agents.grounding.name_fits import Fit, at_address, fits_of, whole_name
@@ -13,6 +12,7 @@ from uav_agents.grounding.referent import Referent
 from uav_agents.grounding.relations import Relation, Surroundings, relations_in
 from uav_agents.grounding.remarks import DWELLER, is_mere_description
 from uav_agents.grounding.vocabulary import name_keys, terms_of
+from uav_nl2stl.caching import cached_method
 from uav_schemas.task_ir import Doubt
 
 MOST_ANCHORS = 60
@@ -27,9 +27,9 @@ class DescribedFits:
         self, index: PlaceIndex, around: Surroundings, chooser: Chooser, read: Callable[[str], Referent]
     ) -> None:
         self._index, self._around, self._chooser, self._read = index, around, chooser, read
-        self.of = cache(self._find)
 
-    def _find(self, text: str) -> Sequence[Fit]:
+    @cached_method()
+    def of(self, text: str) -> Sequence[Fit]:
         """The closest fit first."""
         named = whole_name(text, self._index)
         if "(" in text and not named:

@@ -1,11 +1,14 @@
 """What `fly_mission` answers, and the flights that it makes for a pilot."""
 
+import gc
+
 import numpy as np
 import pytest
 import shapely
 
 from uav_nl2stl import compile_mission, fly_mission, verify
 from uav_nl2stl.planning import FlightOptions, FlightStatus, LegKind, fly, plan
+from uav_nl2stl.planning.legs.height_field import HeightField
 from uav_schemas import InitialState, InputError, TaskIR
 from uav_schemas.vehicle import Vehicle, load_vehicle
 
@@ -40,6 +43,20 @@ def velocities(outcome):
 @pytest.fixture(scope="module")
 def street(world_of, box):
     return world_of(box("block", "building", 150, 20, 200, 70, z=(0, 125)), box("pad", "pad", 300, 30, 340, 70))
+
+
+def test_a_missions_rasters_are_freed_without_the_garbage_collector(street):
+    def fields():
+        return sum(type(each) is HeightField for each in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = fields()
+        outcome = fly_mission(mission("touch_down pad"), street, GROUND, vehicle=PILOT)
+        assert (outcome.status, fields()) == (FlightStatus.FLOWN, before)
+    finally:
+        gc.enable()
 
 
 def test_a_pilot_climbs_straight_up_keeps_a_margin_and_lands_in_the_middle(street):

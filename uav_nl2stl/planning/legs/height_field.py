@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from uav_nl2stl.arrays import Booleans, Floats, Integers, kernel
+from uav_nl2stl.caching import cached_method
 from uav_nl2stl.planning.legs.raster import Raster, cells_near
 from uav_nl2stl.planning.legs.restrictions import (
     ClearanceLimit,
@@ -96,13 +97,12 @@ class HeightFields:
         fixed = split_solids(world)[0]
         standing = world.prisms.heights[fixed, 0] == -math.inf
         self._standing, self._floating = fixed[standing], fixed[~standing]
-        self.under = lru_cache(_FIELDS_KEPT)(self._under)
-        self._among_solids = lru_cache(2)(self._paint_solids)
 
     def on(self, raster: Raster) -> "HeightFields":
         return HeightFields(self.world, raster, self.margin_m, beneath=self._beneath)
 
-    def _under(self, restrictions: Restrictions) -> HeightField:
+    @cached_method(_FIELDS_KEPT)
+    def under(self, restrictions: Restrictions) -> HeightField:
         """The field under restrictions. Those that come and go with time are left to the schedule."""
         clearances = [each for each in restrictions if isinstance(each, ClearanceLimit)]
         clearance_m = max(each.low_m for each in clearances if each.where is None)
@@ -144,7 +144,8 @@ class HeightFields:
             aim_m,
         )
 
-    def _paint_solids(self, clearance_m: float) -> Floats:
+    @cached_method(2)
+    def _among_solids(self, clearance_m: float) -> Floats:
         bands = np.empty((len(self._margins_m), 4, self.raster.size))
         bands[:, LOW_Z], bands[:, HIGH_Z], bands[:, HIGH_ABOVE] = -math.inf, math.inf, math.inf
         bands[:, LOW_ABOVE] = 2 * np.minimum(self._margins_m, _BOUND_MARGIN_M)[:, None]

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from uav_nl2stl.arrays import Booleans, Floats
+from uav_nl2stl.caching import cached_method
 from uav_nl2stl.planning.legs.ground_track import NoTrack, TrackFinder
 from uav_nl2stl.planning.legs.height_field import CORNER_CUT_M, LEAST_MARGIN_M, HeightFields, changing_solids
 from uav_nl2stl.planning.legs.raster import Raster
@@ -30,7 +30,6 @@ class LegRouter:
     def __init__(self, fields: HeightFields, pacing: Pacing, cut_m: float = CORNER_CUT_M) -> None:
         self.fields, self.pacing, self.cut_m, self._world = fields, pacing, cut_m, fields.world
         self.cruise_m = pacing.vehicle.cruise_height_m
-        self.finder = lru_cache(4)(self._finder)
 
     def close_to(self, volume: Volume) -> "LegRouter":
         """A router for the surroundings of a place, whose cells are finer if the mission is much larger than that."""
@@ -43,7 +42,8 @@ class LegRouter:
         router.cruise_m = self.cruise_m
         return router
 
-    def _finder(self, restrictions: Restrictions, height_m: float, whole_margin: bool = False) -> TrackFinder:
+    @cached_method(4)
+    def finder(self, restrictions: Restrictions, height_m: float, whole_margin: bool = False) -> TrackFinder:
         field, pacing = self.fields.under(restrictions), self.pacing
         if whole_margin:
             field = replace(field, is_open=field.is_open & (field.crowding == 0))

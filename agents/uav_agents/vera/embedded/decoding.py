@@ -8,7 +8,6 @@ found by running again with one more choice made differently.
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import combinations, groupby, permutations
 from random import Random
 
@@ -36,6 +35,7 @@ from uav_agents.vera.embedded.network import Pieces, TaggerNetwork, mentions_of
 from uav_agents.vera.embedded.phrasing import Phrasing, tag_logits
 from uav_agents.vera.embedded.tagging import tag_chances
 from uav_agents.vera.embedded.units import TextUnit
+from uav_nl2stl.caching import cached_method
 from uav_schemas.task_ir import Span
 
 NEGLIGIBLE = 0.004
@@ -89,7 +89,6 @@ class Decoder:
         if self._mix is not None:
             logits = logits * self._mix[0, 0] + tag_logits(units, network.weights) * self._mix[0, 1]
         self._tags = tag_chances(logits, text, units, binding)
-        self._scores = cache(self._relate)
 
     def weighed(self, most: int) -> dict[ReadingGraph, float]:
         """The likeliest graphs. In a long text they leave much probability over, which goes to a sample of the rest."""
@@ -179,7 +178,8 @@ class Decoder:
     def _span(self, first: int, stop: int) -> Span:
         return self._units[first].span[0], self._units[stop - 1].span[1]
 
-    def _relate(self, ranges: Ranges) -> tuple[Scores, Scores, Scores, NDArray[np.int64]]:
+    @cached_method()
+    def _scores(self, ranges: Ranges) -> tuple[Scores, Scores, Scores, NDArray[np.int64]]:
         mentions = mentions_of(ranges, self._units, self._pieces, self._text)
         roles, flags, links = self._network.relate(self._hidden, *(part[None] for part in mentions))
         if self._mix is not None:
