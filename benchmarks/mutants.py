@@ -29,7 +29,8 @@ class Target(NamedTuple):
 PARTS = {
     "verifier": Target(
         "uav_nl2stl/verifier/{clauses,exact,flight,manoeuvres,periods,standing,trace,verify,vertical}.py",
-        "tests/uav_nl2stl/verifier/test_{verify,exact,terrain}.py tests/uav_nl2stl/mission/test_language.py",
+        "tests/uav_nl2stl/verifier/test_{verify,exact,terrain}.py"
+        " tests/uav_nl2stl/mission/test_{language,language_edges}.py",
     ),
     "certificates": Target(
         "uav_nl2stl/certificates/{formulas,missions,primitives,refuter,required,scopes,timing}.py",
@@ -37,7 +38,7 @@ PARTS = {
     ),
     "lowering": Target(
         "uav_nl2stl/mission/{goals,lowering,places}.py",
-        "tests/uav_nl2stl/mission/test_{meanings,type_check,language}.py",
+        "tests/uav_nl2stl/mission/test_{meanings,type_check,language,language_edges}.py",
     ),
     "words": Target("agents/uav_agents/vera/word_check.py", "tests/agents/vera/test_word_check.py"),
     "metrics": Target("evaluator/uav_eval/{answer,metrics,refusals,scoring}.py", "tests/evaluator/scoring"),

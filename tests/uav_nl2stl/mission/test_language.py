@@ -6,59 +6,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
+from language_town import DOWN, FIELD, HALL, HOME, PAD, UP, A, B, C, at, bound, flown, goals
 
 from uav_nl2stl.certificates import certify_mission
 from uav_nl2stl.logic import parse, to_text
-from uav_nl2stl.mission import MissionError, compile_mission, read_back
+from uav_nl2stl.mission import compile_mission, read_back
 from uav_nl2stl.planning import fly_mission
 from uav_nl2stl.verifier import Observation, verify, verify_log
 from uav_nl2stl.world.trajectory import positions_at
 from uav_schemas import InitialState, TaskIR
 from uav_schemas.vehicle import Vehicle
-
-HOME, A, B, C, PAD, FIELD, HALL = (50, 50), (150, 50), (250, 50), (150, 150), (350, 50), (250, 150), (350, 150)
-
-
-@pytest.fixture(scope="module")
-def town(world_of, box):
-    def square(name, kind, centre, half=10, **more):
-        return box(name, kind, centre[0] - half, centre[1] - half, centre[0] + half, centre[1] + half, **more)
-
-    return world_of(
-        *(square(name, "station", centre) for name, centre in zip("ABC", (A, B, C), strict=True)),
-        square("pad", "pad", PAD),
-        square("field", "zone", FIELD, 30, category="park"),
-        square("hall", "building", HALL, z=(0, 20)),
-        *(square(f"shed{n}", "building", (20 + 15 * n, 480), 3, z=(0, 5)) for n in range(30)),
-        square("cafe", "point", (100, 200), 0.5, names=["Cafe"]),
-        {
-            "id": "lane",
-            "kind": "corridor",
-            "footprint": [(40, 240), (260, 240), (260, 400), (240, 400), (240, 260), (40, 260)],
-            "z": (10, 100),
-        },
-        box("cut_lane", "corridor", 400, 240, 420, 440, z=(10, 100)),
-        box("ban", "no_fly_zone", 390, 330, 430, 350),
-    )
-
-
-def flown(start, *moves):
-    """Moves are (x, y), (x, y, z), ("z", height), ("wait", seconds) and ("speed", m/s)."""
-    points, speed_mps = [[0.0, *start]], 10.0
-    for move in moves:
-        t, *here = points[-1]
-        match move:
-            case ("speed", speed_mps):
-                continue
-            case ("wait", seconds):
-                points.append([t + seconds, *here])
-                continue
-            case ("z", z):
-                there = [*here[:2], z]
-            case _:
-                there = [*move, here[2]][:3]
-        points.append([t + max(math.dist(here, there) / speed_mps, abs(there[2] - here[2]) / 4), *there])
-    return points
 
 
 def ring(centre, radius_m, degrees):
@@ -68,25 +25,6 @@ def ring(centre, radius_m, degrees):
 
 def lines(*ys):
     return [(x, y) for number, y in enumerate(ys) for x in ((220, 280) if number % 2 == 0 else (280, 220))]
-
-
-def goals(*specs, order=True, **fields):
-    """Each spec is "action target", or that and a dict of more fields. The goals are named g0, g1, ..."""
-    made = []
-    for number, spec in enumerate(specs):
-        words, more = (spec, {}) if isinstance(spec, str) else spec
-        action, *targets = words.split()
-        made.append({"name": f"g{number}", "action": action, "targets": targets, **more})
-    sequence = [{"before": f"g{n}", "after": f"g{n + 1}"} for n in range(len(made) - 1)] if order else []
-    return {"goals": made, "sequence": sequence, **fields}
-
-
-def at(**position):
-    return {"entities": [{"id": "spot", "position": position}]}
-
-
-def bound(signal, **fields):
-    return {"metric_bounds": [{"signal": signal, **fields}]}
 
 
 @dataclass
@@ -103,7 +41,6 @@ class Row:
         return InitialState(x=HOME[0], y=HOME[1], z=self.z, endurance_s=self.endurance_s)
 
 
-UP, DOWN = ("z", 40), ("z", 0)
 ROWS = {
     "finish": Row(goals("finish A"), "End the flight at A.", [A], [[A, B]]),
     "land on a pad": Row(goals("touch_down pad"), "Land at pad.", [PAD, DOWN], [[PAD], [PAD, ("z", 1)]]),
@@ -354,74 +291,6 @@ def test_the_verifier_passes_the_row_and_fails_what_breaks_it(row, town):
 @each_row
 def test_the_row_is_read_back(row, town):
     assert row.words in " ".join(read_back(compile_mission(TaskIR(**row.task_ir), town, row.start).form, town))
-
-
-def test_what_binds_nothing_is_read_back_as_noted(town):
-    mission = compile_mission(TaskIR(**goals("reach A"), noted=[{"text": "take photos"}]), town, ROWS["finish"].start)
-    assert read_back(mission.form, town) == ["Reach A.", 'Noted, not enforced: "take photos".']
-
-
-def test_a_position_in_degrees_counts_from_the_origin(town):
-    pytest.importorskip("pyproj")
-    origin = town.map.origin
-    task_ir = TaskIR(**goals("reach spot", **at(lat=origin.lat + 0.001, lon=origin.lon)))
-    (visit,) = compile_mission(task_ir, town, ROWS["finish"].start).form.visits
-    assert visit.areas[0].place == pytest.approx((0, 111.18), abs=0.01)
-
-
-def test_only_a_mission_that_lands_may_meet_the_ground_off_a_pad(town):
-    flight = flown((*HOME, 40), A, DOWN)
-    assert verify(flight, town, "F G in(A)").stage == "STANDING_RULES"
-    assert verify(flight, town, "F G in(A)", land_anywhere=True).passed
-
-
-@pytest.mark.parametrize(
-    "moves", [[(*A, 0.5), DOWN], [A, DOWN, ("wait", 1), (*B, 40)], [A, ("z", -1)], [HALL, ("z", 19)]], ids=str
-)
-def test_a_glide_a_slanted_take_off_or_a_crash_is_no_landing(town, moves):
-    assert verify(flown((*HOME, 40), *moves), town, land_anywhere=True).stage == "STANDING_RULES"
-
-
-@pytest.mark.parametrize(
-    ("task_ir", "moves"),
-    [
-        (goals(("reach A", {"times": 2}), avoid=[{"target": "A", "entries": 1}]), [A, (160.005, 50), ("wait", 1), A]),
-        (goals("touch_down home", "touch_down home", **bound("altitude", at=90)), [DOWN, ("wait", 4), UP, DOWN]),
-        (
-            goals("reach spot", **at(x=56, y=50), **bound("altitude", at=45)),
-            [*((50 + n / 200, 50) for n in range(1, 400)), ("z", 45)],
-        ),
-    ],
-    ids=["a twitch over the edge", "nothing but landings", "creeping for a pause"],
-)
-def test_exemptions_do_not_add_up_to_a_pass(town, task_ir, moves):
-    stl = compile_mission(TaskIR(**task_ir), town, ROWS["finish"].start).stl
-    assert verify(flown((*HOME, 40), *moves), town, stl).stage == "STL_ROBUSTNESS"
-
-
-def test_a_roof_is_spared_only_while_the_flight_lands_on_it(town):
-    flight = flown((*HOME, 40), HALL, ("z", 20), ("wait", 2), UP, (300, 150), ("z", 21), HALL)
-    assert "hall" in verify(flight, town, land_anywhere=True).repair_hint
-
-
-@pytest.mark.parametrize(
-    ("task_ir", "words"),
-    [
-        (goals("reach A", time_windows=[{"reserve_share": 0.2}]), "needs the endurance"),
-        (goals("follow hall"), "cannot be followed"),
-        (goals("survey cafe"), "cannot be surveyed"),
-        (goals(("reach A", {"radius_m": 5})), "only an orbit"),
-        (goals("reach A", ("reach B", {"if_entering": "C"})), "conditional"),
-        (goals("reach A", **bound("speed", max=5, within_m=5)), "within_m needs over"),
-        (goals("reach A", **bound("speed", max=5, scope={})), "a scope has"),
-        (goals("reach A", **bound("speed", max=5, scope={"after": "g7"})), "no goal has the name"),
-        (goals("reach A", "reach B", time_windows=[{"goal": "g0", "after": "g1", "latest_s": 5}]), "circle"),
-        (goals("reach A", entities=[{"id": "all", "every": {"category": "zoo"}}]), "the map has no zoo"),
-    ],
-)
-def test_what_has_no_meaning_is_refused(town, task_ir, words):
-    with pytest.raises(MissionError, match=words):
-        compile_mission(TaskIR(**task_ir), town, ROWS["finish"].start)
 
 
 def test_a_task_ir_states_the_version_that_it_needs():
