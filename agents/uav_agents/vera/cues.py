@@ -65,6 +65,11 @@ class CueTable(BaseModel, frozen=True):
     qualifiers: tuple[Qualifier, ...]
 
 
+def ending_at(words: re.Pattern[str], text: str, start: int, end: int, gap: str = r"\s+") -> re.Match[str] | None:
+    """The words, if only a gap and perhaps "the" stand between them and `end`."""
+    return re.compile(rf"{words.pattern}{gap}(?:the\s+)?$", re.IGNORECASE).search(text, start, end)
+
+
 @cache
 def cues() -> CueTable:
     return CueTable(**tomllib.loads((files(__package__) / "cues.toml").read_text("utf-8")))

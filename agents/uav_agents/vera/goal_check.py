@@ -14,6 +14,7 @@ _SLIP = re.compile(
     r"\W+",
     re.IGNORECASE,
 )
+_FORBIDDEN = "these words forbid what a goal asks"
 _THERE = re.compile(r"\b(?:there|latter|last|second|third)\b", re.IGNORECASE)
 
 
@@ -28,13 +29,11 @@ def misread_goals(text: str, task_ir: TaskIR) -> Iterator[tuple[Span, str]]:
 
     for goal in task_ir.goals:
         for span in spoken(goal):
-            start, end = next((each for each in segments if overlap(each, span)), span)
-            if cues().forbidding.fullmatch(text[start : span[0]].rstrip()) and not cues().qualifying.search(
-                text, span[1], end
-            ):
-                yield (start, span[1]), "these words forbid what a goal asks"
-            if (forbidden := _corrected_prohibition(text, task_ir, span, segments)) is not None:
-                yield (forbidden, span[1]), "these words forbid what a goal asks"
+            own = _prohibition_before(text, span, segments)
+            if own and not cues().qualifying.search(text, span[1], own[1]):
+                yield (own[0], span[1]), _FORBIDDEN
+            if corrected := _corrected_prohibition(text, task_ir, span, segments):
+                yield (corrected[0], span[1]), _FORBIDDEN
     for order in task_ir.sequence:
         if not (first := goals.get(order.before)) or not (second := goals.get(order.after)):
             continue
@@ -55,11 +54,16 @@ def misread_goals(text: str, task_ir: TaskIR) -> Iterator[tuple[Span, str]]:
                 yield rest, "these words do not say where to land"
 
 
-def _corrected_prohibition(text: str, task_ir: TaskIR, goal: Span, segments: list[Span]) -> int | None:
-    """Where "never go to A, sorry, B" begins: with no verb of its own, B takes A's place in the prohibition."""
+def _prohibition_before(text: str, place: Span, segments: list[Span]) -> Span | None:
+    """The place's segment, if its words up to the place forbid going there."""
+    segment = next((each for each in segments if overlap(each, place)), place)
+    return segment if cues().forbidding.fullmatch(text[segment[0] : place[0]].rstrip()) else None
+
+
+def _corrected_prohibition(text: str, task_ir: TaskIR, goal: Span, segments: list[Span]) -> Span | None:
+    """The first segment of "never go to A, sorry, B": with no verb of its own, B takes A's place in the prohibition."""
     earlier = [mention for mention in task_ir.entities if mention.span and mention.span[1] <= goal[0]]
     last = max(earlier, key=lambda mention: mention.span or (0, 0), default=None)
     if not (last and last.span and last.ignored and _SLIP.fullmatch(text, last.span[1], goal[0])):
         return None
-    start = next((each[0] for each in segments if overlap(each, last.span)), last.span[0])
-    return start if cues().forbidding.fullmatch(text[start : last.span[0]].rstrip()) else None
+    return _prohibition_before(text, last.span, segments)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from uav_agents.grounding import Quantity
 from uav_agents.vera.claims import WordClaim
-from uav_agents.vera.cues import cues
+from uav_agents.vera.cues import cues, ending_at
 from uav_agents.vera.stretches import overlap
 from uav_nl2stl.world import World
 from uav_schemas.task_ir import Action, Span, TaskIR
@@ -18,8 +18,8 @@ from uav_schemas.world import Kind
 _LOOK_BACK = 80
 
 
-def _ending_at(words: re.Pattern[str], text: str, end: int) -> re.Match[str] | None:
-    return re.compile(rf"{words.pattern}[\s:]+(?:the\s+)?$", re.IGNORECASE).search(text, max(end - _LOOK_BACK, 0), end)
+def _shortly_before(words: re.Pattern[str], text: str, end: int) -> re.Match[str] | None:
+    return ending_at(words, text, max(end - _LOOK_BACK, 0), end, gap=r"[\s:]+")
 
 
 def misread_amounts(text: str, claims: Sequence[WordClaim], amounts: Sequence[Quantity]) -> Iterator[tuple[Span, str]]:
@@ -33,7 +33,7 @@ def misread_amounts(text: str, claims: Sequence[WordClaim], amounts: Sequence[Qu
         ]
         for rule in cues().qualifiers:
             if rule.dimension == (said.dimension or "bare") and own and all(rule.never & kinds for kinds in own):
-                before = _ending_at(rule.before, text, start) if rule.before else None
+                before = _shortly_before(rule.before, text, start) if rule.before else None
                 after = rule.after.match(text, end + 1) if rule.after and text[end : end + 1] == " " else None
                 if before or after:
                     yield (before.start() if before else start, after.end() if after else end), rule.reason
@@ -53,5 +53,5 @@ def misread_places(text: str, task_ir: TaskIR, world: World) -> Iterator[tuple[S
             (cues().beside, kind is Kind.BUILDING and Action.TOUCH_DOWN in actions, "a landing there is on its roof"),
         )
         for words, applies, reason in rules:
-            if applies and (cue := _ending_at(words, text, mention.span[0])):
+            if applies and (cue := _shortly_before(words, text, mention.span[0])):
                 yield (cue.start(), mention.span[1]), reason

@@ -13,7 +13,7 @@ from uav_agents.grounding import Quantity, find_quantities
 from uav_agents.grounding.positions import headed_lengths
 from uav_agents.vera.claims import WordClaim, claims_of, limits_of
 from uav_agents.vera.count_check import misread_counts
-from uav_agents.vera.cues import cues
+from uav_agents.vera.cues import cues, ending_at
 from uav_agents.vera.goal_check import misread_goals
 from uav_agents.vera.map_names import content_words, is_familiar
 from uav_agents.vera.polarity import end_said
@@ -32,7 +32,6 @@ _RETRACTS = re.compile(r"no,? (?:wait|sorry|actually|I mean)\b", re.IGNORECASE)
 _THE_WRITER = re.compile(r"\b(?:to|bring|get) (?:me|us)\b", re.IGNORECASE)
 _EACH = re.compile(r"\b(?:each|both|apiece)\b", re.IGNORECASE)
 _ORDERING = re.compile(r"\b(before|until|till|after|first|unless|prior|other way|only|yet|later)\b", re.IGNORECASE)
-_JUST_BEFORE = r"\s+(?:the\s+)?$"
 _NEGATED = re.compile(r"\b(?:not|never|without|dont|\w+n['’]t)\s+(?:ever\s+|to\s+)?$", re.IGNORECASE)
 _KEEPING = re.compile(r"\b(?:keep|stay|remain)\w* (?:at least )?$", re.IGNORECASE)
 _FORBIDS = re.compile(r"(?:please |and |but )?(?:do not|don['’]?t|never)\b", re.IGNORECASE)
@@ -191,9 +190,11 @@ class _WordCheck:
 
     def writer(self) -> Iterator[Unplaced]:
         """After "I work at the library", "to me" may mean there, unless the flight starts there."""
-        just_before = re.compile(cues().writers_place.pattern + _JUST_BEFORE, re.IGNORECASE)
         idle = [m.span for m in self.task_ir.entities if m.span and m.ignored and "start" not in m.ignored]
-        if any(just_before.search(self.text, 0, span[0]) for span in (*idle, *filter(self.is_noted, self.names))):
+        if any(
+            ending_at(cues().writers_place, self.text, 0, span[0])
+            for span in (*idle, *filter(self.is_noted, self.names))
+        ):
             for claim in self.claims:
                 if "home" in claim.kinds and (found := self.found(_THE_WRITER, claim.span)):
                     yield Unplaced(found[0], "this may be where the writer is, and not home")
@@ -208,7 +209,7 @@ class _WordCheck:
             ids = {m.id for m in self.task_ir.entities if m.span and overlap(m.span, span) and not m.ignored}
             kinds = {kind for claim in self.claims if ids & set(claim.places) for kind in claim.kinds}
             for role, phrases in cues().roles.items():
-                cue = re.compile(phrases.pattern + _JUST_BEFORE, re.IGNORECASE).search(self.text, segment[0], span[0])
+                cue = ending_at(phrases, self.text, segment[0], span[0])
                 if not cue or _among(span, self.asked) or "reserve" in kinds:
                     continue
                 lead = self.text[segment[0] : cue.start()]
@@ -297,7 +298,7 @@ class _WordCheck:
                     yield Unplaced(segment, "these words plainly say otherwise")
 
     def withdrawal_of(self, span: Span) -> re.Match[str] | None:
-        return re.compile(cues().withdrawing.pattern + _JUST_BEFORE, re.IGNORECASE).search(self.text, 0, span[0])
+        return ending_at(cues().withdrawing, self.text, 0, span[0])
 
     def withdrawals(self) -> Iterator[Unplaced]:
         """What "B, not A" takes back no longer holds where it was first said."""

@@ -57,10 +57,6 @@ def parse_meaning(text: str) -> Meaning:
     return tuple(demands)
 
 
-def meaning_text(meaning: Meaning) -> str:
-    return "; ".join(map(str, meaning))
-
-
 def outline_of(meaning: Meaning) -> str:
     """The meaning less its slots and its idle words. No outline is on two sides of the data."""
     steps = [demand.kind for demand in meaning if demand.kind in STEPS]

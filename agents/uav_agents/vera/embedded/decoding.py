@@ -194,12 +194,15 @@ def _links(nodes: list[Node], by_target: list[list[list[float]]], run: _Choices)
     def chance(kind: str, source: int, target: int) -> float:
         return by_target[target][source][LINKS.index(kind)]
 
+    def choose_one(chances: dict[int, float]) -> int:
+        return list(chances)[run.choose([p / (1 - p) + 1e-9 for p in chances.values()])]
+
     # An amount that qualifies a place has one for sure. Others join it only if the model says so outright.
     for a, node in enumerate(nodes):
         odds = {b: chance("of", a, b) for b, other in enumerate(nodes) if "of" in links_for(node, other)}
         if odds and (node.role in _TIMES_OF_ARRIVAL or max(odds.values()) < 0.5):
             shared = [b for b in odds if odds[b] > _OUTRIGHT]
-            owners = shared or [list(odds)[run.choose([p / (1 - p) + 1e-9 for p in odds.values()])]]
+            owners = shared or [choose_one(odds)]
             for b in odds:
                 by_target[b][a][LINKS.index("of")] = float(b in owners)
 
@@ -208,7 +211,7 @@ def _links(nodes: list[Node], by_target: list[list[list[float]]], run: _Choices)
         others = [b for b, other in enumerate(nodes) if "after" in links_for(node, other) and not chance("of", a, b)]
         anchors = {b: chance("after", a, b) for b in others if node.role in ("within", "gap")}
         if anchors and _THINKABLE < max(anchors.values()) < _OUTRIGHT:
-            anchor = list(anchors)[run.choose([p / (1 - p) + 1e-9 for p in anchors.values()])]
+            anchor = choose_one(anchors)
             for b in anchors:
                 by_target[b][a][LINKS.index("after")] = float(b == anchor)
 
